@@ -1,0 +1,1 @@
+"""Imitation devices, and the ports that they sit behind."""

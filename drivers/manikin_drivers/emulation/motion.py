@@ -1,0 +1,92 @@
+"""What an emulated wearer does, and the part of an emulator that speaks the protocol."""
+
+import bisect
+
+import msgspec
+
+from manikin_drivers.geometry import ZERO, Vec3, lerp
+
+OPEN_HAND = (0.0,) * 5
+FIST = (1.0,) * 5
+
+
+class Posture(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A head or a hand at one moment. Positive angles turn left, look up and drop the left side."""
+
+    time_s: float = 0.0
+    position: Vec3 = ZERO
+    yaw_deg: float = 0.0
+    pitch_deg: float = 0.0
+    roll_deg: float = 0.0
+    curls: tuple[float, ...] = OPEN_HAND
+    button: str = ""
+
+
+class Emulator:
+    """The device's side of a protocol. Like a protocol, it has no port and no clock."""
+
+    def on_bytes(self, data: bytes) -> None:
+        """Takes what the host sent."""
+
+    def report(self, posture: Posture) -> bytes:
+        """Called at the device's rate. Returns what the device sends."""
+        raise NotImplementedError
+
+
+class Motion(msgspec.Struct, frozen=True):
+    """Postures in order of time, joined by straight lines. A button stays down until the next posture."""
+
+    postures: tuple[Posture, ...]
+    repeats: bool = False
+
+    def at(self, time_s: float) -> Posture:
+        if self.repeats:
+            time_s %= self.postures[-1].time_s
+        index = bisect.bisect_right(self.postures, time_s, key=lambda posture: posture.time_s)
+        if index in (0, len(self.postures)):
+            return self.postures[max(index - 1, 0)]
+        before, after = self.postures[index - 1 : index + 1]
+        share = (time_s - before.time_s) / (after.time_s - before.time_s)
+
+        def between(start: float, end: float) -> float:
+            return start + (end - start) * share
+
+        return Posture(
+            time_s,
+            lerp(before.position, after.position, share),
+            between(before.yaw_deg, after.yaw_deg),
+            between(before.pitch_deg, after.pitch_deg),
+            between(before.roll_deg, after.roll_deg),
+            tuple(map(between, before.curls, after.curls)),
+            before.button,
+        )
+
+
+LOOK_AROUND = Motion(
+    (
+        Posture(0.0),
+        Posture(2.0, (-0.05, 0.0, 0.0), yaw_deg=25, pitch_deg=-15),
+        Posture(5.0, (0.05, 0.0, 0.0), yaw_deg=-25, pitch_deg=-15),
+        Posture(7.0),
+    ),
+    repeats=True,
+)
+
+REACH_AND_GRASP = Motion(
+    (
+        Posture(0.0),
+        Posture(0.4, curls=FIST),
+        Posture(0.8, button="center"),
+        Posture(1.1),
+        Posture(2.2, (-0.15, 0.1, -0.15)),
+        Posture(2.6, (-0.15, 0.1, -0.15), curls=FIST),
+        Posture(4.0, (0.1, 0.1, -0.15), roll_deg=-90, curls=FIST),
+        Posture(4.4, (0.1, 0.1, -0.15), roll_deg=-90),
+        Posture(5.5),
+    ),
+    repeats=True,
+)
+
+
+def default_motion(role: str) -> Motion:
+    return LOOK_AROUND if role == "head" else REACH_AND_GRASP

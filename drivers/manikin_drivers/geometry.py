@@ -1,0 +1,144 @@
+"""Vectors, rotations and poses: right-handed, y up, -z forward, metres, quaternions `x y z w`.
+
+These are plain tuples because, one at a time, they are several times faster than numpy arrays.
+"""
+
+import math
+from typing import NamedTuple
+
+Vec3 = tuple[float, float, float]
+Quat = tuple[float, float, float, float]
+
+ZERO: Vec3 = (0.0, 0.0, 0.0)
+RIGHT: Vec3 = (1.0, 0.0, 0.0)
+UP: Vec3 = (0.0, 1.0, 0.0)
+DOWN: Vec3 = (0.0, -1.0, 0.0)
+FORWARD: Vec3 = (0.0, 0.0, -1.0)
+IDENTITY: Quat = (0.0, 0.0, 0.0, 1.0)
+
+
+def add(a: Vec3, b: Vec3) -> Vec3:
+    return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
+
+
+def subtract(a: Vec3, b: Vec3) -> Vec3:
+    return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
+
+
+def scaled(v: Vec3, factor: float) -> Vec3:
+    return (v[0] * factor, v[1] * factor, v[2] * factor)
+
+
+def dot(a: Vec3, b: Vec3) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def cross(a: Vec3, b: Vec3) -> Vec3:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+def length(v: Vec3) -> float:
+    return math.hypot(*v)
+
+
+def direction(v: Vec3, fallback: Vec3 = FORWARD) -> Vec3:
+    size = length(v)
+    return scaled(v, 1 / size) if size > 1e-9 else fallback
+
+
+def limited(v: Vec3, most: float) -> Vec3:
+    size = length(v)
+    return v if size <= most else scaled(v, most / size)
+
+
+def lerp(a: Vec3, b: Vec3, share: float) -> Vec3:
+    return add(a, scaled(subtract(b, a), share))
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    return max(low, min(high, value))
+
+
+def wrapped(angle_rad: float) -> float:
+    return math.remainder(angle_rad, math.tau)
+
+
+def multiply(a: Quat, b: Quat) -> Quat:
+    """The rotation `b` followed by `a`."""
+    ax, ay, az, aw = a
+    bx, by, bz, bw = b
+    return (
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    )
+
+
+def conjugate(q: Quat) -> Quat:
+    return (-q[0], -q[1], -q[2], q[3])
+
+
+def normalised(q: Quat) -> Quat:
+    size = math.hypot(*q)
+    return (q[0] / size, q[1] / size, q[2] / size, q[3] / size)
+
+
+def rotate(q: Quat, v: Vec3) -> Vec3:
+    x, y, z, w = q
+    tx, ty, tz = 2 * (y * v[2] - z * v[1]), 2 * (z * v[0] - x * v[2]), 2 * (x * v[1] - y * v[0])
+    return (v[0] + w * tx + y * tz - z * ty, v[1] + w * ty + z * tx - x * tz, v[2] + w * tz + x * ty - y * tx)
+
+
+def about(axis: Vec3, angle_rad: float) -> Quat:
+    sine = math.sin(angle_rad / 2)
+    return (axis[0] * sine, axis[1] * sine, axis[2] * sine, math.cos(angle_rad / 2))
+
+
+def from_angles(yaw_rad: float, pitch_rad: float, roll_rad: float) -> Quat:
+    """Ry(yaw) Rx(pitch) Rz(roll). Positive angles turn left, look up and drop the left ear."""
+    return multiply(multiply(about(UP, yaw_rad), about(RIGHT, pitch_rad)), about((0.0, 0.0, 1.0), roll_rad))
+
+
+def from_rotation_vector(v: Vec3) -> Quat:
+    return about(direction(v), length(v))
+
+
+def turn_between(start: Quat, end: Quat) -> Vec3:
+    """The rotation vector that takes `start` to `end` along the short arc."""
+    x, y, z, w = multiply(end, conjugate(start))
+    sine = math.hypot(x, y, z)
+    if sine < 1e-12:
+        return ZERO
+    return scaled((x, y, z), math.copysign(2 * math.atan2(sine, abs(w)), w) / sine)
+
+
+def facing(toward: Vec3) -> Quat:
+    """The rotation without roll that points FORWARD along `toward`."""
+    x, y, z = toward
+    return from_angles(math.atan2(-x, -z), math.atan2(y, math.hypot(x, z)), 0.0)
+
+
+def heading_rad(q: Quat) -> float:
+    """Which way a head faces about the vertical, also while it looks straight up or down."""
+    ahead, crown = rotate(q, FORWARD), rotate(q, UP)
+    # Near the poles the face has no heading, but the crown points along it or against it.
+    crown_share = -math.copysign(max(0.0, abs(ahead[1]) - 0.9), ahead[1]) * 10
+    x, _, z = add(ahead, scaled(crown, crown_share))
+    return math.atan2(-x, -z)
+
+
+class Pose(NamedTuple):
+    position: Vec3 = ZERO
+    orientation: Quat = IDENTITY
+
+    def apply(self, point: Vec3) -> Vec3:
+        return add(self.position, rotate(self.orientation, point))
+
+    def compose(self, inner: "Pose") -> "Pose":
+        """`inner`, which is given in this pose's frame, in the frame that holds this pose."""
+        return Pose(self.apply(inner.position), multiply(self.orientation, inner.orientation))
+
+    def inverse(self) -> "Pose":
+        back = conjugate(self.orientation)
+        return Pose(scaled(rotate(back, self.position), -1.0), back)

@@ -1,0 +1,93 @@
+"""The session's side of the device process."""
+
+import contextlib
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+
+from manikin_drivers.device import Device, DeviceEvent
+from manikin_drivers.process import pipe
+
+_STARTUP_WAIT_S = 5.0
+_RESTART_PAUSE_S = 0.5
+_EXIT_WAIT_S = 2.0
+
+
+class DeviceProcess:
+    """Starts the process, and starts it again if it dies. Returns once each device has been tried."""
+
+    def __init__(self, devices: Sequence[Device], epoch_ns: int) -> None:
+        self.events: deque[DeviceEvent] = deque()
+        self._orders = pipe.Orders(epoch_ns, tuple(devices))
+        self._untried = {device.name for device in devices}
+        self._all_tried = threading.Event()
+        self._closing = threading.Event()
+        self._restarting = threading.Lock()
+        self._process = self._spawn()
+        self._thread = threading.Thread(target=self._supervise, name="manikin-devices", daemon=True)
+        self._thread.start()
+        self._all_tried.wait(_STARTUP_WAIT_S)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def close(self) -> None:
+        with self._restarting:
+            self._closing.set()
+        _end(self._process)
+        self._thread.join()
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        # Not multiprocessing, which would import the user's script again. -P keeps the working folder,
+        # where a `serial.py` may lie, off the import path.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "manikin_drivers.process"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert process.stdin
+        with contextlib.suppress(OSError):  # an early death is handled like any other
+            pipe.send(process.stdin, self._orders)
+        return process
+
+    def _supervise(self) -> None:
+        while True:
+            self._collect()
+            if self._closing.is_set():
+                return
+            _end(self._process)
+            now_ns = time.perf_counter_ns() - self._orders.epoch_ns
+            reason = "the device process ended unexpectedly, and is being started again"
+            for device in self._orders.devices:
+                self.events.append(DeviceEvent(device.name, "closed", now_ns, reason=reason))
+            self._closing.wait(_RESTART_PAUSE_S)
+            with self._restarting:
+                if self._closing.is_set():
+                    return
+                self._process = self._spawn()
+
+    def _collect(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as from_process:
+            for event in pipe.receive(from_process, DeviceEvent):
+                self.events.append(event)
+                if self._untried:
+                    self._untried.discard(event.device)
+                    if not self._untried:
+                        self._all_tried.set()
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdin
+    with contextlib.suppress(OSError):
+        process.stdin.close()
+    try:
+        process.wait(_EXIT_WAIT_S)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()

@@ -1,0 +1,32 @@
+"""What passes between a session and its device process: length-prefixed MessagePack."""
+
+from collections.abc import Iterator
+from typing import IO, TypeVar
+
+import msgspec
+
+from manikin_drivers.device import Device
+
+Item = TypeVar("Item")
+
+
+class Orders(msgspec.Struct, frozen=True):
+    epoch_ns: int
+    """Zero of the session's clock, in `time.perf_counter_ns`, which all processes share."""
+    devices: tuple[Device, ...]
+
+
+def send(pipe: IO[bytes], item: msgspec.Struct) -> None:
+    data = msgspec.msgpack.encode(item)
+    pipe.write(len(data).to_bytes(4, "little") + data)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes], kind: type[Item]) -> Iterator[Item]:
+    """Yields items until the other process closes the pipe or dies."""
+    decoder = msgspec.msgpack.Decoder(kind)
+    while len(prefix := pipe.read(4)) == 4:
+        size = int.from_bytes(prefix, "little")
+        if len(data := pipe.read(size)) < size:
+            return
+        yield decoder.decode(data)
