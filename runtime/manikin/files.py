@@ -1,0 +1,97 @@
+"""The files that a world uses. All reading goes through here, so that a trace can hold every one."""
+
+import logging
+import posixpath
+from collections.abc import Callable
+from pathlib import Path
+
+from manikin.formats.images import read_image
+from manikin.formats.mesh import Model, Pixels
+from manikin.formats.models import MODEL_SUFFIXES, read_model
+from manikin_drivers.errors import InputError
+from manikin_drivers.files import MEGABYTE, read_file
+
+FILE_LIMIT_BYTES = 64 * MEGABYTE
+
+log = logging.getLogger("manikin")
+
+
+class WorldFiles:
+    """Each name is looked up once, so that a file edited in mid-session cannot make a replay differ."""
+
+    def __init__(self, fetch: Callable[[str], bytes | None], folder: Path | None = None) -> None:
+        self.folder = folder
+        self.fetched: list[tuple[str, bytes]] = []
+        """Every file read so far, in order."""
+        self._fetch = fetch
+        self._contents: dict[str, bytes | None] = {}
+        self._models: dict[str, Model] = {}
+        self._images: dict[str, Pixels] = {}
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "WorldFiles":
+        def fetch(name: str) -> bytes | None:
+            path = _find_ignoring_case(folder, name)
+            return read_file(path, FILE_LIMIT_BYTES) if path else None
+
+        return cls(fetch, folder)
+
+    def label(self, name: str) -> str:
+        """The name to show in a message."""
+        return str(self.folder / name) if self.folder else name
+
+    def read(self, name: str) -> bytes | None:
+        name = posixpath.normpath(name.replace("\\", "/"))
+        if name not in self._contents:
+            data = self._contents[name] = self._fetch(name)
+            if data is not None:
+                self.fetched.append((name, data))
+        return self._contents[name]
+
+    def require(self, name: str) -> bytes:
+        if (data := self.read(name)) is None:
+            raise InputError(f"{self.label(name)}: no such file. Check the name and the folder.")
+        return data
+
+    def find_model(self, name: str) -> str | None:
+        """`name` if it is a model, or else a file with the same stem in a format that can be read."""
+        stem, suffix = posixpath.splitext(name)
+        data = self.read(name)
+        if data is not None and (suffix.lower() in MODEL_SUFFIXES or b"OFF" in data[:1000]):
+            return name
+        return next((stem + other for other in MODEL_SUFFIXES if self.read(stem + other) is not None), None)
+
+    def model(self, name: str) -> Model:
+        if name not in self._models:
+            folder = posixpath.dirname(name.replace("\\", "/"))
+            self._models[name] = read_model(
+                self.require(name), self.label(name), lambda other: self.read(posixpath.join(folder, other))
+            )
+            for warning in self._models[name].warnings:
+                log.warning(warning)
+        return self._models[name]
+
+    def image(self, name: str) -> Pixels:
+        if name not in self._images:
+            self._images[name] = read_image(self.require(name), self.label(name))
+        return self._images[name]
+
+
+def open_world(path: Path) -> tuple[WorldFiles, str]:
+    """The files beside a world, and its own name among them."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Check the name and the folder.")
+    return WorldFiles.in_folder(path.parent), path.name
+
+
+def _find_ignoring_case(folder: Path, name: str) -> Path | None:
+    """Worlds written on DOS, Windows and macOS rarely spell their files' names exactly."""
+    path = folder
+    try:
+        for part in Path(name).parts:
+            if not (path / part).exists():
+                part = min(entry.name for entry in path.iterdir() if entry.name.lower() == part.lower())
+            path /= part
+        return path if path.is_file() else None
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,1 @@
+"""File readers. They return plain data, and know nothing of physics or GL."""

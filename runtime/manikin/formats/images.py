@@ -1,0 +1,26 @@
+"""Pictures used as textures."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from manikin.formats.mesh import Pixels
+from manikin_drivers.errors import InputError
+
+LARGEST_SIDE_PX = 8192
+# Named, because Pillow hands some other formats to outside programs.
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TGA", "PPM", "WEBP")
+
+
+def read_image(data: bytes, name: str) -> Pixels:
+    try:
+        return pixels_of(Image.open(io.BytesIO(data), formats=_FORMATS), name)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise InputError(f"{name}: not a picture that can be read. Save it as PNG or JPEG.") from None
+
+
+def pixels_of(image: Image.Image, name: str) -> Pixels:
+    if max(image.size) > LARGEST_SIDE_PX:
+        raise InputError(f"{name}: a side is over the limit of {LARGEST_SIDE_PX} pixels. Scale it down.")
+    return np.asarray(image.convert("RGBA"))

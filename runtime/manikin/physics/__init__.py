@@ -1,0 +1,1 @@
+"""One MuJoCo world. Nothing outside this package imports MuJoCo."""

@@ -1,0 +1,141 @@
+"""One hand in the physics. It holds no state of its own: its owner sets everything on each tick."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from manikin.hand_skeleton import BONES_PER_FINGER, FINGER_COUNT
+from manikin.physics.model import FEELS_ALL, HAND_BITS, to_mujoco
+from manikin.physics.proximity import Proximity
+from manikin_drivers.geometry import Pose, Vec3, conjugate, rotate
+
+GROUND_ID = 0
+HAND_IDS = {"left": -1, "right": -2}
+
+_BONES = FINGER_COUNT * BONES_PER_FINGER
+_WIDE_AWAKE = -(1 + mujoco.mjMINAWAKE)
+_HAND_RADIUS_M = 0.16
+_WELD_TORQUE_SCALE_M = 0.2
+
+
+class Nearby(NamedTuple):
+    distance_m: float
+    id: int
+    point: Vec3
+
+
+class HandBody:
+    def __init__(self, side: str, model: Any, data: Any, index: Mapping[int, int], proximity: Proximity) -> None:
+        self._model, self._data, self._index, self._proximity = model, data, index, proximity
+        self._bit = HAND_BITS[side]
+        palm = model.body(side)
+        start, dof = model.jnt_qposadr[palm.jntadr[0]], palm.dofadr[0]
+        self._qpos = data.qpos[start : start + 7 + _BONES]
+        self._qvel = data.qvel[dof : dof + 6 + _BONES]
+        self._force = data.qfrc_applied[dof : dof + 6]
+        first_muscle = model.actuator(f"{side} 0 0").id
+        self._muscles = data.ctrl[first_muscle : first_muscle + _BONES]
+        self._weld = model.equality(side).id
+        self._grasp_geom = int(palm.geomadr[0])
+        self._geoms = range(self._grasp_geom + 1, self._grasp_geom + 2 + _BONES)  # the palm, then the bones
+        self._contacts: tuple[bool, int | None] = (True, None)
+
+    def pose(self) -> Pose:
+        x, y, z, w, i, j, k = self._qpos[:7].tolist()
+        return Pose((x, y, z), (i, j, k, w))
+
+    def velocity(self) -> Vec3:
+        x, y, z = self._qvel[:3].tolist()
+        return (x, y, z)
+
+    def bends_rad(self) -> tuple[float, ...]:
+        return tuple(self._qpos[7:].tolist())
+
+    def place(self, pose: Pose) -> None:
+        self._qpos[:7] = pose.position + to_mujoco(pose.orientation)
+        self._qvel[:6] = 0
+        mujoco.mj_kinematics(self._model, self._data)
+
+    def drive(self, force: Vec3, torque: Vec3, bends_rad: Sequence[float]) -> None:
+        """Force and torque are in the world's frame."""
+        self._force[:] = force + rotate(conjugate(self.pose().orientation), torque)
+        self._muscles[:] = bends_rad
+
+    def park(self) -> None:
+        """For a hand that nothing tracks yet: it floats where it is, and touches nothing."""
+        self.set_contacts(solid=False, ignoring=None)
+
+    def hold(self, body_id: int | None, grip: Pose) -> None:
+        """Welds a body at `grip` in the palm's frame."""
+        self._data.eq_active[self._weld] = body_id is not None
+        if body_id is not None:
+            model, index = self._model, self._index[body_id]
+            self.keep_awake(body_id)
+            # Welded at its centre of mass: a model's own origin may lie far away.
+            x, y, z = model.body_ipos[index].tolist()
+            model.eq_obj2id[self._weld] = index
+            anchor = grip.apply((x, y, z))
+            model.eq_data[self._weld] = (x, y, z, *anchor, *to_mujoco(grip.orientation), _WELD_TORQUE_SCALE_M, 0)
+
+    def keep_awake(self, body_id: int) -> None:
+        """A thing that has lain still in the hand would otherwise fall asleep in mid-air as the hand leaves."""
+        tree = self._model.body_treeid[self._index[body_id]]
+        if tree >= 0 and self._data.tree_asleep[tree] < 0:
+            self._data.tree_asleep[tree] = _WIDE_AWAKE
+
+    def set_contacts(self, *, solid: bool, ignoring: int | None) -> None:
+        """Whether the hand touches things at all, and one body that it passes through."""
+        if (solid, ignoring) == self._contacts:
+            return
+        model = self._model
+        for body_id, bit in ((self._contacts[1], self._bit), (ignoring, 0)):
+            if body_id is not None:
+                geoms, index = self._geoms_of(body_id), self._index[body_id]
+                mask = model.body_conaffinity[index] & (FEELS_ALL ^ self._bit) | bit
+                model.geom_conaffinity[geoms.start : geoms.stop] = model.body_conaffinity[index] = mask
+        geoms = self._geoms
+        model.geom_contype[geoms.start : geoms.stop] = self._bit * solid
+        model.body_contype[model.geom_bodyid[geoms.start : geoms.stop]] = self._bit * solid
+        self._contacts = (solid, ignoring)
+
+    def within_grasp(self, reach_m: float) -> list[Nearby]:
+        """Loose things near the grasp point, nearest first, each with its nearest point."""
+        proximity = self._proximity
+        found = []
+        for geom in proximity.near(proximity.loose, self._grasp_geom, reach_m):
+            gap = proximity.gap(self._grasp_geom, geom, reach_m)
+            if gap.distance_m < reach_m:
+                found.append(Nearby(gap.distance_m, proximity.geom_ids[geom], gap.end))
+        return sorted(found)
+
+    def overlaps_anything(self, *, ignoring: int | None) -> bool:
+        proximity = self._proximity
+        near = proximity.near(proximity.solid, self._grasp_geom, _HAND_RADIUS_M)
+        return proximity.overlap(self._geoms, [geom for geom in near if proximity.geom_ids[geom] != ignoring])
+
+    def overlaps(self, body_id: int) -> bool:
+        return self._proximity.overlap(self._geoms, self._geoms_near_hand(body_id))
+
+    def is_in_a_wall(self, body_id: int) -> bool:
+        proximity = self._proximity
+        return any(
+            proximity.overlap([geom], proximity.near(proximity.fixed, geom, self._model.geom_rbound[geom]))
+            for geom in self._geoms_of(body_id)
+        )
+
+    def finger_gaps_m(self, body_id: int, most_m: float) -> list[float]:
+        """From the outer two bones of each finger to a body."""
+        near, gap = self._geoms_near_hand(body_id), self._proximity.gap
+        return [
+            min((gap(first + bone, geom, most_m).distance_m for bone in (1, 2) for geom in near), default=most_m)
+            for first in self._geoms[1::BONES_PER_FINGER]
+        ]
+
+    def _geoms_of(self, body_id: int) -> range:
+        first = int(self._model.body_geomadr[self._index[body_id]])
+        return range(first, first + self._model.body_geomnum[self._index[body_id]])
+
+    def _geoms_near_hand(self, body_id: int) -> list[int]:
+        return self._proximity.near(np.array(self._geoms_of(body_id), np.intp), self._grasp_geom, _HAND_RADIUS_M)

@@ -1,0 +1,186 @@
+"""Compiles the MuJoCo model for a set of bodies and hands."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+import mujoco
+import numpy as np
+
+from manikin.formats.mesh import Floats
+from manikin.formats.primitives import PRIMITIVES
+from manikin.hand_skeleton import BEND_AXIS, fingers_of
+from manikin.ticks import TICK_S
+from manikin_drivers.geometry import RIGHT, Quat, Vec3, about
+
+SUBSTEPS = 2
+
+# Geom groups, which rays choose from.
+FIXED_GROUP, LOOSE_GROUP, GHOST_GROUP, HUMAN_GROUP = range(4)
+# Contact bits. Things feel each other and both hands; a hand does not feel itself or the other.
+THING_BIT = 1
+HAND_BITS = {"left": 2, "right": 4}
+FEELS_ALL = THING_BIT | sum(HAND_BITS.values())
+
+TORSO_PROBE = "torso"
+"""A geom that touches nothing. It is moved about to measure how near the walls are."""
+GRASP_POINT: Vec3 = (0.0, -0.02, -0.025)
+"""In the palm's frame: where a held thing touches the hand."""
+
+_GEOM = mujoco.mjtGeom
+_STIFF_CONTACT = {"solref": (2 * TICK_S / SUBSTEPS, 1.0), "solimp": (0.9, 0.99, 0.003, 0.5, 2.0)}
+
+# Otherwise MuJoCo writes its warnings to a file in the user's working folder.
+mujoco.set_mju_user_warning(lambda text: logging.getLogger("manikin").warning("physics: %s", text))
+
+
+class Body(msgspec.Struct, frozen=True):
+    """What the compiled model depends on. A body's pose is state, and is not here."""
+
+    id: int
+    shape: str
+    scale: Vec3
+    mass_kg: float
+    """0 for a body that is fixed in place."""
+    solid: bool
+
+    @property
+    def geometry(self) -> tuple[str, Vec3, bool, bool]:
+        """Equal for bodies that can share their meshes."""
+        return (self.shape, self.scale, not self.mass_kg, self.solid)
+
+
+def to_mujoco(q: Quat) -> Quat:
+    return (q[3], q[0], q[1], q[2])
+
+
+def compile_model(bodies: Sequence[Body], sides: Sequence[str], pieces_of: Callable[[Body], list[Floats]]) -> Any:
+    """Hands come first, then `bodies` in order.
+
+    All are compiled at the origin. Compiled constants depend in their last bits on the pose, and a model
+    rebuilt from a keyframe must equal the one that the live session built earlier.
+    """
+    spec = mujoco.MjSpec()
+    spec.compiler.degree = False
+    spec.memory = (16 + len(bodies) // 8) << 20
+    option = spec.option
+    option.timestep, option.gravity = TICK_S / SUBSTEPS, (0, -9.81, 0)
+    option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # Newton is ten times slower on a pile of things. CG stops once it has converged, and a cap as low as
+    # 20 lets a stack of stiff boxes shake itself down.
+    option.solver, option.iterations = mujoco.mjtSolver.mjSOL_CG, 60
+    # Speculative contacts keep a thrown ball from passing through a thin wall between two steps.
+    option.enableflags = int(mujoco.mjtEnableBit.mjENBL_SLEEP) | int(mujoco.mjtEnableBit.mjENBL_SPECULATIVE)
+    spec.worldbody.add_geom(
+        type=_GEOM.mjGEOM_PLANE,
+        size=(0, 0, 1),
+        quat=to_mujoco(about(RIGHT, -np.pi / 2)),
+        conaffinity=FEELS_ALL,
+        group=FIXED_GROUP,
+        **_STIFF_CONTACT,
+    )
+    spec.worldbody.add_geom(
+        name=TORSO_PROBE,
+        type=_GEOM.mjGEOM_CAPSULE,
+        size=(0.02, 0.5, 0),
+        quat=to_mujoco(about(RIGHT, np.pi / 2)),
+        contype=0,
+        conaffinity=0,
+        group=HUMAN_GROUP,
+    )
+    for side in sides:
+        _add_hand(spec, side)
+    meshes: set[str] = set()
+    for body in bodies:
+        _add_body(spec, body, [] if body.shape in PRIMITIVES else pieces_of(body), meshes)
+    model = spec.compile()
+    for side in sides:
+        # Added inertia and implicit damping keep a pull that is worked out once a tick stable.
+        first = model.body(side).dofadr[0]
+        model.dof_armature[first : first + 6] = (1.0,) * 3 + (0.01,) * 3
+        model.dof_damping[first + 3 : first + 6] = 0.6
+    return model
+
+
+def _add_hand(spec: Any, side: str) -> None:
+    skin = {"contype": HAND_BITS[side], "conaffinity": 0, "group": HUMAN_GROUP, **_STIFF_CONTACT}
+    palm = spec.worldbody.add_body(name=side, gravcomp=1)
+    palm.add_freejoint()
+    palm.add_geom(type=_GEOM.mjGEOM_SPHERE, size=(0.002, 0, 0), pos=GRASP_POINT, mass=0, **skin | {"contype": 0})
+    palm.add_geom(type=_GEOM.mjGEOM_BOX, size=(0.04, 0.014, 0.045), pos=(0, -0.002, 0), mass=0.4, **skin)
+    for index, finger in enumerate(fingers_of(side)):
+        parent, position, orientation = palm, finger.knuckle.position, to_mujoco(finger.knuckle.orientation)
+        for bone, length_m in enumerate(finger.lengths_m):
+            name = f"{side} {index} {bone}"
+            parent = parent.add_body(pos=position, quat=orientation, gravcomp=1)
+            parent.add_joint(name=name, axis=BEND_AXIS, range=(-0.3, 1.9), limited=True, armature=2e-4, damping=0.01)
+            parent.add_geom(
+                type=_GEOM.mjGEOM_CAPSULE,
+                size=(finger.bone_radius_m(bone), length_m / 2, 0),
+                pos=(0, 0, -length_m / 2),
+                mass=0.01,
+                **skin,
+            )
+            # Weak, so that a finger gives way to a table and does not squeeze a block out of the hand.
+            muscle = spec.add_actuator(
+                name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcelimited=True, forcerange=(-0.2, 0.2)
+            )
+            muscle.set_to_position(kp=0.35)
+            position, orientation = (0.0, 0.0, -length_m), (1.0, 0.0, 0.0, 0.0)
+    # Pointed at whatever the hand takes hold of.
+    spec.add_equality(
+        name=side,
+        type=mujoco.mjtEq.mjEQ_WELD,
+        objtype=mujoco.mjtObj.mjOBJ_BODY,
+        name1=side,
+        name2="world",
+        active=False,
+        **_STIFF_CONTACT,
+    )
+
+
+def _add_body(spec: Any, body: Body, pieces: list[Floats], meshes: set[str]) -> None:
+    node = spec.worldbody.add_body()
+    surface = {
+        "contype": THING_BIT * body.solid,
+        "conaffinity": FEELS_ALL * body.solid,
+        "group": LOOSE_GROUP if body.mass_kg else FIXED_GROUP if body.solid else GHOST_GROUP,
+        **_STIFF_CONTACT,
+    }
+    if body.mass_kg:
+        node.add_freejoint()
+        node.gravcomp = 0 if body.solid else 1  # it would fall through the ground for ever
+    if body.shape in PRIMITIVES:
+        node.add_geom(mass=body.mass_kg, **_primitive(body), **surface)
+        return
+    for index, points in enumerate(pieces):
+        name = f"{body.geometry} {index}"
+        if name not in meshes:
+            meshes.add(name)
+            faces = () if body.solid else np.arange(len(points))  # with none, MuJoCo takes the hull
+            shell = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+            spec.add_mesh(name=name, uservert=points.ravel(), userface=faces, inertia=shell)
+        node.add_geom(type=_GEOM.mjGEOM_MESH, meshname=name, mass=0, **surface)
+    if body.mass_kg:  # pieces overlap, so the mass is spread as over the box round them
+        points = np.concatenate(pieces) if pieces else np.zeros((1, 3))
+        squares = np.maximum(np.ptp(points, axis=0), 0.01) ** 2
+        node.explicitinertial, node.mass = True, body.mass_kg
+        node.ipos, node.iquat = (points.min(0) + points.max(0)) / 2, (1, 0, 0, 0)
+        node.inertia = body.mass_kg * (squares.sum() - squares) / 12
+
+
+def _primitive(body: Body) -> dict[str, Any]:
+    x, y, z = (extent / 2 for extent in body.scale)
+    if body.shape == "box":
+        return {"type": _GEOM.mjGEOM_BOX, "size": (x, y, z)}
+    # Without rolling friction a round thing never comes to rest.
+    rolls = {"condim": 6, "friction": (1.0, 0.005, 0.04 * x)} if body.mass_kg else {}
+    if body.shape == "sphere" and not x == y == z:
+        return {"type": _GEOM.mjGEOM_ELLIPSOID, "size": (x, y, z), **rolls}
+    if body.shape == "sphere" or (body.shape == "capsule" and y - x < 1e-6):
+        return {"type": _GEOM.mjGEOM_SPHERE, "size": (x, 0, 0), **rolls}
+    upright = to_mujoco(about(RIGHT, np.pi / 2))
+    if body.shape == "capsule":
+        return {"type": _GEOM.mjGEOM_CAPSULE, "size": (x, y - x, 0), "quat": upright, **rolls}
+    return {"type": _GEOM.mjGEOM_CYLINDER, "size": (x, y, 0), "quat": upright, **rolls}

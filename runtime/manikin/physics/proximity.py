@@ -1,0 +1,44 @@
+"""Distances between geoms, whether or not they collide."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from manikin.formats.mesh import Indices
+from manikin.physics.model import FIXED_GROUP, LOOSE_GROUP
+from manikin_drivers.geometry import Vec3
+
+_OVERLAP_M = 0.002  # resting contacts sink less than this
+
+
+class Gap(NamedTuple):
+    distance_m: float
+    start: Vec3
+    end: Vec3
+
+
+class Proximity:
+    def __init__(self, model: Any, data: Any, geom_ids: Sequence[int]) -> None:
+        self.geom_ids = geom_ids
+        """The id of each geom's body."""
+        self.loose = np.flatnonzero((model.geom_group == LOOSE_GROUP) & (model.geom_contype != 0))
+        self.fixed = np.flatnonzero(model.geom_group == FIXED_GROUP)
+        self.solid = np.concatenate([self.fixed, self.loose])
+        self._model, self._data = model, data
+        self._radii = np.where(model.geom_rbound > 0, model.geom_rbound, np.inf)  # a plane has no bound
+        self._segment = np.zeros(6)
+
+    def near(self, geoms: Indices, centre_geom: int, radius_m: float) -> list[int]:
+        """Those of `geoms` whose bounding spheres come within the radius of a geom's centre."""
+        offsets = self._data.geom_xpos[geoms] - self._data.geom_xpos[centre_geom]
+        return list(geoms[(offsets * offsets).sum(1) < (self._radii[geoms] + radius_m) ** 2].tolist())
+
+    def gap(self, geom: int, other: int, most_m: float) -> Gap:
+        distance_m = mujoco.mj_geomDistance(self._model, self._data, geom, other, most_m, self._segment)
+        ax, ay, az, bx, by, bz = self._segment.tolist()
+        return Gap(distance_m, (ax, ay, az), (bx, by, bz))
+
+    def overlap(self, geoms: Sequence[int], others: Sequence[int]) -> bool:
+        return any(self.gap(geom, other, 0.0).distance_m < -_OVERLAP_M for other in others for geom in geoms)

@@ -1,0 +1,1 @@
+"""VORL, the language of scenes, objects and messages that Omar Loggiodice drafted in 1992."""

@@ -1,0 +1,1 @@
+"""Objects, scenes and messages. VORL and Python are two front ends to this."""

@@ -1,0 +1,257 @@
+"""A world that runs: its objects, and the rules by which messages reach them."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from manikin.files import WorldFiles
+from manikin.frame import SIDES
+from manikin.physics.hand import GROUND_ID, HAND_IDS
+from manikin.ticks import TICK_HZ
+from manikin.world import messages as om
+from manikin.world.look import Look
+from manikin.world.messages import EVERYONE, GROUND, NOBODY, VH, Mailroom, Message, whole
+from manikin.world.scenes import Scene, Scenes
+from manikin.world.stage import Stage, StageState
+from manikin_drivers.errors import InputError, suggestion
+from manikin_drivers.geometry import ZERO, Vec3
+
+DEFAULT_UNIT_M = 0.1
+BASE_MESSAGES_PER_TICK, MESSAGES_PER_OBJECT = 500, 4
+
+Value = float | str
+"""A number or a symbol."""
+
+_PARTED_TICKS = 9  # a contact that breaks for less than this is the same contact
+
+
+@dataclass
+class Actor:
+    name: str
+    handlers: list[Callable[[Message], None]] = field(default_factory=list)
+    variables: dict[str, Value] = field(default_factory=dict)
+    looks: dict[str, Look] = field(default_factory=dict)
+
+
+class HumanLink(msgspec.Struct):
+    """What scripts know of `VH`, and what they have asked of it. The human reads and writes this each tick."""
+
+    feet: Vec3 = ZERO
+    head: Vec3 = ZERO
+    hand: Vec3 = ZERO
+    stopped: bool = False
+    move_to: Vec3 | None = None
+    turn_to_deg: float | None = None
+
+
+class WorldState(msgspec.Struct):
+    tick: int
+    scene: int
+    scenes: dict[str, Scene]
+    variables: dict[str, dict[str, Value]]
+    looks: dict[str, dict[str, Look]]
+    pending: list[Message]
+    overruns: int
+    timers: list[tuple[str, str, int]]
+    touching: list[tuple[int, int, int]]
+    random: tuple[int, tuple[int, ...], float | None]
+    human: HumanLink
+    stage: StageState
+    rearranged: bool
+
+
+class LiveWorld:
+    def __init__(self, files: WorldFiles, seed: int) -> None:
+        self.files = files
+        self.unit_m = DEFAULT_UNIT_M
+        self.random = random.Random(seed)
+        self.actors = {VH: Actor(VH)}
+        self.scenes = Scenes()
+        self.stage = Stage(files)
+        self.mail = Mailroom()
+        self.human = HumanLink()
+        self.each_tick: list[Callable[[], object]] = []
+        self.has_python = False
+        """Then part of its state is in Python objects, and cannot be saved."""
+        self.started = False
+        self.tick = 0
+        self.delivered: list[Message] = []
+        """Since the simulation last emptied it."""
+        self.woken: dict[str, Actor] = {}
+        """The objects that have handled a message since then, and so may have changed."""
+        self._timers: dict[tuple[str, str], int] = {}
+        self._touching: dict[tuple[int, int], int] = {}
+
+    def start(self, hand_sides: Sequence[str]) -> None:
+        self.started = True
+        self.stage.open(hand_sides)
+        self._tell_scene(om.OM_PAINT)
+        self.stage.commit()
+
+    def step(self) -> None:
+        self._report_collisions(self.stage.space.step())
+        for name, message_id in [key for key, due in self._timers.items() if due <= self.tick]:
+            del self._timers[name, message_id]
+            self.post(Message(message_id, name, name))
+        for callback in self.each_tick:
+            callback()
+        self.mail.dispatch(self._deliver, self._message_limit())
+        self.stage.commit()
+        self.tick += 1
+
+    def actor(self, name: str) -> Actor:
+        if name not in self.actors:
+            raise InputError(f"there is no object '{name}'. {suggestion(name, self.actors)}")
+        return self.actors[name]
+
+    def check_target(self, target: str) -> str:
+        if target.startswith("scene#"):
+            self.scenes.named(target)
+        else:
+            self.actor(target)
+        return target
+
+    def post(self, message: Message) -> None:
+        self.mail.post(message, self._message_limit())
+
+    def post_at(self, point: Vec3, message_id: str, target: str, sender: str, text: str = "") -> None:
+        x, y, z = (whole(part / self.unit_m) for part in point)
+        self.post(Message(message_id, target, sender, x, y, z, text, point))
+
+    def draw(self, actor: Actor, descriptor: str, position: Vec3) -> None:
+        """An object that is not in the current scene has nowhere to draw."""
+        if actor.name in self.scenes.current.members or actor.name == VH:
+            self.stage.draw((actor.name, descriptor), actor.looks[descriptor], position)
+
+    def restyle(self, actor: Actor, descriptor: str, **changes: Any) -> None:
+        """Changes a descriptor, and its picture if it is shown."""
+        look = replace(actor.looks.get(descriptor, Look()), **changes)
+        look.check()
+        if look.texture:
+            self.files.image(look.texture)
+        actor.looks[descriptor] = look
+        if picture := self.stage.pictures.get((actor.name, descriptor)):
+            self.stage.restyle(picture.key, replace(picture.look, **changes))
+
+    def add_to_scene(self, scene: Scene, name: str) -> None:
+        if self.actor(name).name != VH and name not in scene.members:
+            scene.members[name] = None
+            if scene is self.scenes.current and self.started:
+                self.post(Message(om.OM_PAINT, name))
+
+    def delete_from_scene(self, scene: Scene, name: str) -> None:
+        if self.actor(name).name in scene.members:
+            del scene.members[name]
+            if scene is self.scenes.current:
+                self.post(Message(om.OM_ERASE, name))
+
+    def set_timer(self, name: str, message_id: str, seconds: float) -> None:
+        if not 0 <= seconds <= 1e9:
+            raise InputError(f"a timer of {seconds} seconds is out of range. Give 0 or more.")
+        self._timers[name, message_id] = self.tick + max(1, math.ceil(seconds * TICK_HZ - 1e-6))
+
+    def kill_timer(self, name: str, message_id: str) -> None:
+        self._timers.pop((name, message_id), None)
+
+    def owner_of(self, body_id: int) -> str:
+        if body_id == GROUND_ID:
+            return GROUND
+        return VH if body_id in HAND_IDS.values() else self.stage.by_id[body_id].key[0]
+
+    def save(self) -> WorldState:
+        return WorldState(
+            self.tick,
+            self.scenes.current.number,
+            self.scenes.by_name,
+            {name: actor.variables for name, actor in self.actors.items()},
+            {name: actor.looks for name, actor in self.actors.items()},
+            self.mail.pending(),
+            self.mail.overruns,
+            [(*key, due) for key, due in self._timers.items()],
+            [(*pair, seen) for pair, seen in self._touching.items()],
+            self.random.getstate(),
+            self.human,
+            self.stage.save(),
+            self.stage.rearranged,
+        )
+
+    def restore(self, state: WorldState) -> None:
+        self.tick, self.human, self.delivered, self.woken = state.tick, state.human, [], {}
+        self.scenes.by_name = state.scenes
+        self.scenes.current = state.scenes[om.scene_name(state.scene)]
+        for name, actor in self.actors.items():
+            actor.variables, actor.looks = state.variables[name], state.looks[name]
+        self.mail.replace_pending(state.pending)
+        self.mail.overruns = state.overruns
+        self._timers = {(name, message_id): due for name, message_id, due in state.timers}
+        self._touching = {(a, b): seen for a, b, seen in state.touching}
+        self.random.setstate(state.random)
+        self.stage.restore(state.stage)
+        self.stage.rearranged = state.rearranged
+
+    def _message_limit(self) -> int:
+        return BASE_MESSAGES_PER_TICK + MESSAGES_PER_OBJECT * len(self.actors)
+
+    def _deliver(self, message: Message) -> int:
+        """Returns its cost against the tick's budget."""
+        self.delivered.append(message)
+        if message.target == EVERYONE:
+            for name in self._cast():
+                self._handle(name, message)
+        elif scene := self.scenes.by_name.get(message.target):
+            if self.scenes.note(scene, (message.sender, message.id)) or message.id == om.OM_ENTER:
+                self._enter(scene)
+                return 1 + 2 * len(scene.members)
+        elif message.target != NOBODY:
+            self._handle(message.target, message)
+            if message.id == om.OM_ERASE and message.target not in self.scenes.current.members:
+                self.stage.clear(message.target)
+        return 1
+
+    def _handle(self, name: str, message: Message) -> None:
+        actor = self.woken[name] = self.actors[name]
+        for handler in tuple(actor.handlers):
+            handler(message)
+
+    def _cast(self) -> list[str]:
+        """The current scene's objects, then `VH` if a script listens there."""
+        return [*self.scenes.current.members, *([VH] if self.actors[VH].handlers else [])]
+
+    def _enter(self, scene: Scene) -> None:
+        old_targets = {EVERYONE, *self.scenes.current.members}
+        self._tell_scene(om.OM_ERASE)
+        self.stage.clear()
+        kept = [message for message in self.mail.pending() if message.sender != VH or message.target not in old_targets]
+        self.mail.replace_pending(kept)
+        self.human.stopped = False
+        self.scenes.current, scene.notes = scene, []
+        self._tell_scene(om.OM_PAINT)
+
+    def _tell_scene(self, message_id: str) -> None:
+        for name in self._cast():
+            self.delivered.append(Message(message_id, name))
+            self._handle(name, self.delivered[-1])
+
+    def _report_collisions(self, contacts: dict[tuple[int, int], Vec3]) -> None:
+        space = self.stage.space
+        for pair, point in contacts.items():
+            if pair not in self._touching:
+                first, second = map(self.owner_of, pair)
+                side = next((side for side in SIDES if HAND_IDS[side] == pair[0]), "")
+                for target, sender in ((first, second), (second, first)):
+                    if target not in (GROUND, sender) and (target != VH or self.actors[VH].handlers):
+                        self.post_at(point, om.OM_COLLIDE, target, sender, side)
+            self._touching[pair] = self.tick
+        if self.tick % _PARTED_TICKS == 0:
+            self._touching = {
+                (a, b): seen
+                for (a, b), seen in self._touching.items()
+                if space.has(a)
+                and space.has(b)
+                and (self.tick - seen < _PARTED_TICKS or (space.is_still(a) and space.is_still(b)))
+            }

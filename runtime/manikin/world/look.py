@@ -1,0 +1,94 @@
+"""A graphic descriptor: how a thing looks, and what it is to the physics."""
+
+import math
+
+import msgspec
+
+from manikin.files import WorldFiles
+from manikin.formats.primitives import PRIMITIVES
+from manikin.frame import TEXT_SHAPE, Color, Visual
+from manikin_drivers.errors import InputError
+from manikin_drivers.geometry import Quat, Vec3, from_angles
+
+LONGEST_TEXT = 500
+FARTHEST_M = 10_000.0
+
+_STAND_IN_M = 0.3
+_DEFAULT_SIZE_M = 0.1
+_THINNEST_M = 0.001
+
+
+class Look(msgspec.Struct, frozen=True, omit_defaults=True):
+    shape: str = ""
+    """A built-in shape, TEXT_SHAPE or a model file. Empty until something is loaded."""
+    natural_scale_m: float = _DEFAULT_SIZE_M
+    """Metres for each unit of the shape, where no size is set."""
+    size_m: Vec3 | None = None
+    scale: float = 1.0
+    rotation_deg: Vec3 = (0.0, 0.0, 0.0)
+    color: Color | None = None
+    texture: str = ""
+    tile_m: float = 0.0
+    text: str = ""
+    glow: bool = False
+    mass_kg: float = 0.0
+    solid: bool = True
+    grabbable: bool = True
+
+    def orientation(self) -> Quat:
+        about_x, about_y, about_z = map(math.radians, self.rotation_deg)
+        return from_angles(about_y, about_x, about_z)
+
+    def check(self) -> None:
+        """Every comparison is written so that NaN fails it."""
+        if not all(0 < extent <= FARTHEST_M for extent in (*(self.size_m or ()), self.scale)):
+            raise InputError(f"a size or scale is out of range. Keep it above 0 and up to {FARTHEST_M:g}.")
+        if not (self.mass_kg == 0 or 0.001 <= self.mass_kg <= 100_000):
+            raise InputError(f"a mass of {self.mass_kg:g} kg is out of range. Give 0, or 0.001 to 100000.")
+        if not all(map(math.isfinite, (*self.rotation_deg, self.tile_m))):
+            raise InputError("a rotation or a texture's size is not a finite number. Correct it.")
+        if len(self.text) > LONGEST_TEXT:
+            raise InputError(f"a text has {len(self.text)} characters. Shorten it to {LONGEST_TEXT}.")
+        if self.color:
+            check_color(self.color)
+
+
+def check_color(color: Color) -> Color:
+    if not all(0 <= part <= 255 for part in color):
+        raise InputError(f"the colour {color} is out of range. Give red, green and blue from 0 to 255.")
+    return color
+
+
+def check_point(point: Vec3) -> Vec3:
+    if not all(abs(part) <= FARTHEST_M for part in point):
+        raise InputError(f"{point} is out of range. Keep each part within {FARTHEST_M:g} m of 0.")
+    return point
+
+
+def find_shape(name: str, files: WorldFiles, model_unit_m: float) -> tuple[str, float] | None:
+    """A shape and its natural scale; None if there is no such model. A broken model is an error."""
+    if name.lower() in PRIMITIVES:
+        return name.lower(), _DEFAULT_SIZE_M
+    found = files.find_model(name)
+    if found is None:
+        return None
+    return found, 1.0 if files.model(found).in_metres else model_unit_m
+
+
+STAND_IN = ("box", _STAND_IN_M)
+
+
+def visual_of(owner: str, look: Look, files: WorldFiles) -> Visual:
+    x, y, z = look.size_m or (look.natural_scale_m,) * 3
+    if look.shape in ("capsule", "cylinder"):  # always round, to MuJoCo
+        z = x
+    if look.shape == "capsule":
+        y = max(x, y) if look.size_m else 2 * x
+    scale = [x * look.scale, y * look.scale, z * look.scale]
+    if look.shape in (*PRIMITIVES, TEXT_SHAPE):
+        scale = [max(extent, _THINNEST_M) for extent in scale]
+    elif look.size_m:
+        low, high = files.model(look.shape).bounds
+        scale = [size / (extent or 1.0) for size, extent in zip(scale, (high - low).tolist(), strict=True)]
+    x, y, z = scale
+    return Visual(owner, look.shape, (x, y, z), look.color, look.texture, look.tile_m, look.text, look.glow)

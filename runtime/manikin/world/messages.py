@@ -1,0 +1,119 @@
+"""Messages, and the queue in which they wait."""
+
+import logging
+import re
+from collections import Counter, deque
+from collections.abc import Callable
+
+import msgspec
+
+from manikin_drivers.errors import InputError
+from manikin_drivers.geometry import Vec3
+
+VH = "VH"
+GROUND = "GROUND"
+NOBODY = ""
+EVERYONE = "*"
+"""Every object of the current scene."""
+
+OM_PAINT, OM_ERASE, OM_CLICK, OM_POS = "OM_PAINT", "OM_ERASE", "OM_CLICK", "OM_POS"
+OM_GRAB, OM_RELEASE, OM_COLLIDE = "OM_GRAB", "OM_RELEASE", "OM_COLLIDE"
+OM_KEY, OM_GESTURE, OM_TIMER, OM_ENTER = "OM_KEY", "OM_GESTURE", "OM_TIMER", "OM_ENTER"
+_PREDEFINED = frozenset(
+    (VH, OM_PAINT, OM_ERASE, OM_CLICK, OM_POS, OM_GRAB, OM_RELEASE, OM_COLLIDE, OM_KEY, OM_GESTURE, OM_TIMER, OM_ENTER)
+)
+
+SCENE_PATTERN = re.compile(r"scene\s*#\s*<?\s*(\d{1,9})\s*>?", re.IGNORECASE)
+_LARGEST_FIELD = 2**53
+
+log = logging.getLogger("manikin")
+
+
+class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: str
+    target: str = NOBODY
+    sender: str = NOBODY
+    x: int = 0
+    y: int = 0
+    z: int = 0
+    text: str = ""
+    """The key or gesture, or the side of the hand that caused the message."""
+    position: Vec3 | None = None
+    """Where `x y z` are a rounded point in world units, the same point exactly, in metres."""
+
+
+def canonical(name: str) -> str:
+    """Predefined names and scenes ignore case. All other names keep it."""
+    if scene := SCENE_PATTERN.fullmatch(name):
+        return scene_name(int(scene[1]))
+    return name.upper() if is_predefined(name) else name
+
+
+def is_predefined(name: str) -> bool:
+    return name.upper() in _PREDEFINED
+
+
+def scene_number(name: str) -> int:
+    return int(name.partition("#")[2])
+
+
+def scene_name(number: int) -> str:
+    return f"scene#{number}"
+
+
+def whole(number: float) -> int:
+    """The nearest integer, halves upward, so that every unit cell is the same size."""
+    if not isinstance(number, int | float) and not hasattr(number, "__float__"):
+        raise InputError(f"{number!r} is not a number. A message's x, y and z must be.")
+    if not abs(number) < _LARGEST_FIELD:
+        raise InputError(f"{number} does not fit in a message. Keep x, y and z within 2^53.")
+    return int((number + 0.5) // 1)
+
+
+class Mailroom:
+    """One first-in, first-out queue, bounded so that a script's endless loop cannot freeze a session."""
+
+    def __init__(self) -> None:
+        self.overruns = 0
+        """Ticks that ended with messages still waiting."""
+        self._queue: deque[Message] = deque()
+        self._waiting: Counter[str] = Counter()
+        self._reported: set[str] = set()
+
+    def post(self, message: Message, limit: int) -> None:
+        """The limit is for each sender, so that one runaway object cannot shut out the others."""
+        if self._waiting[message.sender] >= limit and message.sender != VH:
+            self._report(message, f"has {limit} messages waiting, and more are dropped")
+            return
+        self._waiting[message.sender] += 1
+        self._queue.append(message)
+
+    def dispatch(self, deliver: Callable[[Message], int], budget: int) -> None:
+        """`deliver` returns how much of the budget it used. What is left over waits for the next tick."""
+        spent = 0
+        while self._queue and spent < budget:
+            message = self._queue.popleft()
+            self._waiting[message.sender] -= 1
+            spent += deliver(message)
+        if self._queue:
+            self.overruns += 1
+            if self.overruns == 1:
+                self._report(self._queue[-1], f"is still sending after {budget} messages in one tick")
+
+    def pending(self) -> list[Message]:
+        return list(self._queue)
+
+    def replace_pending(self, messages: list[Message]) -> None:
+        self._queue = deque(messages)
+        self._waiting = Counter(message.sender for message in messages)
+
+    def _report(self, message: Message, problem: str) -> None:
+        if problem not in self._reported:
+            self._reported.add(problem)
+            log.warning(
+                "message overrun: '%s' %s (the last is %s to '%s'). Look for an endless loop of messages.",
+                message.sender or "the world",
+                problem,
+                message.id,
+                message.target,
+            )

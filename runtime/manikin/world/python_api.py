@@ -1,0 +1,247 @@
+"""Worlds written in Python. Lengths are in metres."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+from manikin.files import WorldFiles
+from manikin.frame import TEXT_SHAPE
+from manikin.ticks import TICK_S
+from manikin.vorl.compiler import install_vorl
+from manikin.world import messages as om
+from manikin.world.live import Actor, LiveWorld, Value
+from manikin.world.look import check_color, check_point, find_shape
+from manikin.world.messages import VH, Message, canonical, scene_name, whole
+from manikin_drivers.errors import InputError, suggestion
+from manikin_drivers.geometry import ZERO, Vec3
+
+Handler = TypeVar("Handler", bound=Callable[[Message], object])
+TickHandler = TypeVar("TickHandler", bound=Callable[[], object])
+
+LOADING: ContextVar[LiveWorld | None] = ContextVar("LOADING", default=None)
+"""The world that a session is filling from a Python file, with that session's files and seed."""
+
+_DESCRIPTOR = "look"
+
+
+def _three(values: Sequence[float] | float, what: str) -> Vec3:
+    try:
+        x, y, z = (float(value) for value in values)  # type: ignore[union-attr]
+    except (TypeError, ValueError):
+        raise InputError(f"{what}={values!r} is not three numbers. Write it like (1, 2, 3).") from None
+    return (x, y, z)
+
+
+# How each keyword of `World.add` and `WorldObject.change` becomes a field of a Look.
+_LOOK_FIELDS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "size": ("size_m", lambda size: _three([size] * 3 if isinstance(size, int | float) else size, "size")),
+    "scale": ("scale", float),
+    "rotation_deg": ("rotation_deg", lambda angles: _three(angles, "rotation_deg")),
+    "color": ("color", lambda color: _three(color, "color")),
+    "texture": ("texture", str),
+    "tile_m": ("tile_m", float),
+    "text": ("text", str),
+    "glow": ("glow", bool),
+    "mass_kg": ("mass_kg", float),
+    "solid": ("solid", bool),
+    "grabbable": ("grabbable", bool),
+}
+
+
+class _Addressee:
+    def __init__(self, live: LiveWorld, actor: Actor) -> None:
+        self._live, self._actor = live, actor
+
+    @property
+    def name(self) -> str:
+        return self._actor.name
+
+    def on(self, message_id: str) -> Callable[[Handler], Handler]:
+        """Decorates a function, to be called with each such message that reaches this object."""
+        if not isinstance(message_id, str):
+            raise InputError('`on` needs a message id. Write it like @ball.on("OM_CLICK").')
+        wanted = canonical(message_id)
+
+        def register(handler: Handler) -> Handler:
+            def handle(message: Message) -> None:
+                if message.id == wanted:
+                    handler(message)
+
+            self._actor.handlers.append(handle)
+            return handler
+
+        return register
+
+    def send(self, target: "str | _Addressee", message_id: str, x: float = 0, y: float = 0, z: float = 0) -> None:
+        name = self._live.check_target(canonical(target) if isinstance(target, str) else target.name)
+        self._live.post(Message(canonical(message_id), name, self.name, whole(x), whole(y), whole(z)))
+
+    def set_timer(self, seconds: float, message_id: str = om.OM_TIMER) -> None:
+        """Sends this object one message later. It replaces a timer that has the same id."""
+        self._live.set_timer(self.name, canonical(message_id), seconds)
+
+    def kill_timer(self, message_id: str = om.OM_TIMER) -> None:
+        self._live.kill_timer(self.name, canonical(message_id))
+
+
+class WorldObject(_Addressee):
+    """An object of a world. For one written in VORL, its picture is the first that it has drawn."""
+
+    @property
+    def variables(self) -> dict[str, Value]:
+        """Its VORL variables."""
+        return self._actor.variables
+
+    @property
+    def shown(self) -> bool:
+        return self._live.stage.first_picture(self.name) is not None
+
+    @property
+    def position(self) -> Vec3:
+        return self._live.stage.pose(self._key()).position
+
+    @position.setter
+    def position(self, position: Sequence[float]) -> None:
+        self._live.stage.move(self._key(), _three(position, "position"))
+
+    @property
+    def velocity(self) -> Vec3:
+        return self._live.stage.velocity(self._key())
+
+    @velocity.setter
+    def velocity(self, velocity: Sequence[float]) -> None:
+        self._live.stage.launch(self._key(), _three(velocity, "velocity"))
+
+    def change(self, shape: str | None = None, **look: Any) -> None:
+        """Takes the shape and the keywords of `World.add`."""
+        changes = {}
+        for keyword, value in look.items():
+            if keyword not in _LOOK_FIELDS:
+                raise InputError(f"unknown keyword '{keyword}'. {suggestion(keyword, _LOOK_FIELDS)}")
+            field, convert = _LOOK_FIELDS[keyword]
+            changes[field] = convert(value)
+        if "text" in look:
+            changes["shape"] = TEXT_SHAPE
+        elif shape is not None:
+            if (found := find_shape(shape, self._live.files, model_unit_m=1.0)) is None:
+                raise InputError(f"no shape '{shape}'. Name box, sphere, capsule, cylinder or a model file.")
+            changes["shape"], changes["natural_scale_m"] = found
+        picture = self._live.stage.first_picture(self.name)
+        self._live.restyle(self._actor, picture.key[1] if picture else _DESCRIPTOR, **changes)
+
+    def add_to_scene(self, scene: int | None = None) -> None:
+        """With no number, the current scene."""
+        scenes = self._live.scenes
+        self._live.add_to_scene(scenes.current if scene is None else scenes.define(scene), self.name)
+
+    def delete_from_scene(self, scene: int | None = None) -> None:
+        scenes = self._live.scenes
+        self._live.delete_from_scene(scenes.current if scene is None else scenes.named(scene_name(scene)), self.name)
+
+    def _key(self) -> tuple[str, str]:
+        if picture := self._live.stage.first_picture(self.name):
+            return picture.key
+        raise InputError(f"'{self.name}' is not drawn now, so it has no place. Test its `shown` first.")
+
+
+class VirtualHuman(_Addressee):
+    """`VH`. It hears every key and gesture, in every scene."""
+
+    @property
+    def position(self) -> Vec3:
+        """The ground under its head."""
+        return self._live.human.feet
+
+    @property
+    def head_position(self) -> Vec3:
+        return self._live.human.head
+
+    @property
+    def hand_position(self) -> Vec3:
+        """The leading hand's, or the head's where no hand is tracked."""
+        return self._live.human.hand
+
+    def move_to(self, position: Sequence[float], heading_deg: float | None = None) -> None:
+        """Takes effect on the next tick. A heading of 0 faces -z, and 90 faces -x."""
+        self._live.human.move_to = check_point(_three(position, "position"))
+        self._live.human.turn_to_deg = None if heading_deg is None else check_point((heading_deg % 360, 0, 0))[0]
+
+    def stop(self) -> None:
+        """Keeps it from walking and teleporting until `resume`, or the next scene."""
+        self._live.human.stopped = True
+
+    def resume(self) -> None:
+        self._live.human.stopped = False
+
+
+class World:
+    """Starts empty, or with the scenes and objects of a VORL file."""
+
+    def __init__(self, vorl: str | Path | None = None) -> None:
+        self._live = LOADING.get() or LiveWorld(WorldFiles.in_folder(Path()), seed=0)
+        self._live.has_python = True
+        self.human = VirtualHuman(self._live, self._live.actors[VH])
+        if vorl is not None:
+            install_vorl(self._live, str(vorl))
+
+    def add(
+        self,
+        name: str,
+        shape: str | None = None,
+        *,
+        position: Sequence[float] = ZERO,
+        scene: int | Iterable[int] | None = None,
+        **look: Any,
+    ) -> WorldObject:
+        """Adds an object to the current scene, or to those given. It is at `position` on each entry."""
+        live, home = self._live, check_point(_three(position, "position"))
+        if canonical(name) in live.actors or canonical(name) != name or name in (om.NOBODY, om.EVERYONE, om.GROUND):
+            raise InputError(f"the name '{name}' is taken. Give each object a name of its own.")
+        if om.SCENE_PATTERN.fullmatch(name):
+            raise InputError(f"'{name}' is the name of a scene. Give the object another.")
+        actor = live.actors[name] = Actor(name)
+        thing = WorldObject(live, actor)
+        thing.change(shape, **look)
+
+        def paint(_: object = None) -> None:
+            if actor.looks[_DESCRIPTOR].shape and not thing.shown:
+                live.draw(actor, _DESCRIPTOR, home)
+
+        thing.on(om.OM_PAINT)(paint)
+        for number in scene if isinstance(scene, Iterable) else [scene]:
+            thing.add_to_scene(number)
+        paint()  # at once, so that the caller can move or launch it
+        return thing
+
+    def __getitem__(self, name: str) -> WorldObject:
+        return WorldObject(self._live, self._live.actor(canonical(name)))
+
+    @property
+    def scene(self) -> int:
+        return self._live.scenes.current.number
+
+    @property
+    def time_s(self) -> float:
+        return self._live.tick * TICK_S
+
+    @property
+    def random(self) -> random.Random:
+        """Seeded by the session. Any other source of chance, or a real clock, breaks a replay."""
+        return self._live.random
+
+    def enter(self, scene: int) -> None:
+        """Changes scene, once the messages now waiting have been delivered."""
+        self._live.post(Message(om.OM_ENTER, self._live.check_target(scene_name(scene))))
+
+    def set_colors(self, *, sky: Sequence[float] | None = None, ground: Sequence[float] | None = None) -> None:
+        """For the current scene, until it is left."""
+        stage = self._live.stage
+        stage.sky = check_color(_three(stage.sky if sky is None else sky, "sky"))
+        stage.ground = check_color(_three(stage.ground if ground is None else ground, "ground"))
+
+    def each_tick(self, handler: TickHandler) -> TickHandler:
+        """Decorates a function, to be called on every tick after the physics."""
+        self._live.each_tick.append(handler)
+        return handler

@@ -1,0 +1,189 @@
+"""What is drawn, and its bodies in the physics. Scripts' changes reach the physics once a tick."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from manikin.files import WorldFiles
+from manikin.frame import TEXT_SHAPE, Color, Scenery, Visual
+from manikin.physics.model import Body
+from manikin.physics.space import Space
+from manikin.world.look import Look, check_point, visual_of
+from manikin_drivers.errors import InputError
+from manikin_drivers.geometry import ZERO, Pose, Vec3, limited
+
+MOST_PICTURES = 10_000
+_FASTEST_M_S = 100.0
+
+Key = tuple[str, str]
+"""An object's name and one of its descriptors."""
+
+
+class Picture(msgspec.Struct):
+    id: int
+    key: Key
+    look: Look
+    visual: Visual
+    placed: Pose
+    """Where a script last put it. A loose body has moved on since."""
+    placings: int = 0
+    """How often a script has put it somewhere, so that a hand can tell when it is taken away."""
+
+    @property
+    def body(self) -> Body | None:
+        if self.look.shape == TEXT_SHAPE:
+            return None
+        return Body(self.id, self.look.shape, self.visual.scale, self.look.mass_kg, self.look.solid)
+
+
+class StageState(msgspec.Struct):
+    pictures: list[Picture]
+    next_id: int
+    sky: Color
+    ground: Color
+    physics: bytes
+
+
+class Stage:
+    space: Space
+
+    def __init__(self, files: WorldFiles) -> None:
+        self.pictures: dict[Key, Picture] = {}
+        self.by_id: dict[int, Picture] = {}
+        self.scenery = Scenery()
+        self.sky, self.ground = self.scenery.sky, self.scenery.ground
+        self.rearranged = False
+        """Whether the last commit added, removed or moved a body."""
+        self.fingerprint = b""
+        """A digest of what is drawn, and of where scripts put it."""
+        self._files = files
+        self._by_owner: dict[str, dict[int, Picture]] = {}
+        self._next_id = 1
+        self._moved: dict[int, Pose] = {}
+        self._launched: dict[int, Vec3] = {}
+        self._changed = True
+        self._poses = np.zeros((0, 7), np.float32)
+        self._body_rows: NDArray[np.intp] = np.zeros(0, np.intp)
+
+    def open(self, hand_sides: Sequence[str]) -> None:
+        self.space = Space(self._files, hand_sides)
+        self.space.arrange((), {}, {})
+
+    def draw(self, key: Key, look: Look, position: Vec3) -> None:
+        pose = Pose(check_point(position), look.orientation())
+        visual = visual_of(key[0], look, self._files)
+        picture = self.pictures.get(key)
+        if picture is None:
+            if len(self.pictures) >= MOST_PICTURES:
+                raise InputError(f"more than {MOST_PICTURES} things are drawn at once. Draw fewer.")
+            picture = Picture(self._next_id, key, look, visual, pose)
+            self._register(picture)
+            self._next_id += 1
+        picture.look, picture.visual = look, visual
+        self._place(picture, pose)
+
+    def restyle(self, key: Key, look: Look) -> None:
+        """Changes a picture where it stands."""
+        picture = self.pictures[key]
+        pose, body, was_turned = self.pose(key), picture.body, look.rotation_deg != picture.look.rotation_deg
+        picture.look, picture.visual = look, visual_of(key[0], look, self._files)
+        self._changed = True
+        if was_turned or picture.body != body:
+            self._place(picture, Pose(pose.position, look.orientation()) if was_turned else pose)
+
+    def move(self, key: Key, position: Vec3) -> None:
+        self._place(self.pictures[key], Pose(check_point(position), self.pose(key).orientation))
+
+    def launch(self, key: Key, velocity: Vec3) -> None:
+        if self._is_loose(self.pictures[key]):
+            self._launched[self.pictures[key].id] = limited(check_point(velocity), _FASTEST_M_S)
+
+    def undraw(self, key: Key) -> None:
+        if picture := self.pictures.pop(key, None):
+            del self.by_id[picture.id], self._by_owner[key[0]][picture.id]
+            self._moved.pop(picture.id, None)
+            self._launched.pop(picture.id, None)
+            self._changed = True
+
+    def clear(self, owner: str | None = None) -> None:
+        """Undraws all that one object has drawn or, with no owner, the whole scene and its colours."""
+        for key in [key for key in self.pictures if owner in (None, key[0])]:
+            self.undraw(key)
+        if owner is None:
+            self.sky, self.ground = Scenery().sky, Scenery().ground
+
+    def is_holdable(self, body_id: int) -> bool:
+        picture = self.by_id.get(body_id)
+        return picture is not None and self._is_loose(picture) and picture.look.solid and picture.look.grabbable
+
+    def first_picture(self, owner: str) -> Picture | None:
+        return next(iter(self._by_owner.get(owner, {}).values()), None)
+
+    def pose(self, key: Key) -> Pose:
+        picture = self.pictures[key]
+        if self._is_loose(picture) and picture.id not in self._moved:
+            return self.space.pose(picture.id)
+        return picture.placed
+
+    def velocity(self, key: Key) -> Vec3:
+        picture = self.pictures[key]
+        if picture.id in self._launched:
+            return self._launched[picture.id]
+        return self.space.velocity(picture.id) if self._is_loose(picture) and picture.id not in self._moved else ZERO
+
+    def commit(self) -> None:
+        self.rearranged = False
+        if not (self._changed or self._launched or (self.sky, self.ground) != (self.scenery.sky, self.scenery.ground)):
+            return
+        pictures = list(self.pictures.values())
+        bodies = [picture.body for picture in pictures]
+        solids = tuple(body for body in bodies if body)
+        ids = {body.id for body in solids}
+        moved = {body_id: pose for body_id, pose in self._moved.items() if body_id in ids}
+        launched = {body_id: velocity for body_id, velocity in self._launched.items() if body_id in ids}
+        self.rearranged = bool(moved) or solids != self.space.bodies
+        if self.rearranged or launched:
+            self.space.arrange(solids, moved, launched)
+        scenery = Scenery(tuple(picture.visual for picture in pictures), self.sky, self.ground)
+        if scenery != self.scenery:
+            self.scenery = scenery
+        rows = [picture.placed.position + picture.placed.orientation for picture in pictures]
+        self._poses = np.array(rows, np.float32).reshape(-1, 7)
+        self.fingerprint = hashlib.blake2b(msgspec.msgpack.encode(scenery) + self._poses.tobytes()).digest()
+        self._body_rows = np.flatnonzero([body is not None for body in bodies])
+        self._moved, self._launched, self._changed = {}, {}, False
+
+    def poses(self) -> NDArray[np.float32]:
+        """A row for each visual of `scenery`."""
+        poses = self._poses.copy()
+        poses[self._body_rows] = self.space.poses()
+        return poses
+
+    def save(self) -> StageState:
+        return StageState(list(self.pictures.values()), self._next_id, self.sky, self.ground, self.space.save())
+
+    def restore(self, state: StageState) -> None:
+        self.clear()
+        for picture in state.pictures:
+            self._register(picture)
+        self._next_id, self.sky, self.ground = state.next_id, state.sky, state.ground
+        self._moved, self._changed = {picture.id: picture.placed for picture in state.pictures}, True
+        self.commit()
+        self.space.restore(state.physics)
+
+    def _register(self, picture: Picture) -> None:
+        self.pictures[picture.key] = self.by_id[picture.id] = picture
+        self._by_owner.setdefault(picture.key[0], {})[picture.id] = picture
+
+    def _place(self, picture: Picture, pose: Pose) -> None:
+        picture.placed = self._moved[picture.id] = pose
+        picture.placings += 1
+        self._launched.pop(picture.id, None)
+        self._changed = True
+
+    @staticmethod
+    def _is_loose(picture: Picture) -> bool:
+        return picture.look.mass_kg > 0 and picture.look.shape != TEXT_SHAPE
