@@ -1,0 +1,94 @@
+"""One device inside the simulation: its events become filtered samples and a state of health."""
+
+import msgspec
+
+from manikin_calibration.filters import build_filter
+from manikin_drivers.device import Device, DeviceEvent, feed
+from manikin_drivers.driver import find_driver
+from manikin_drivers.sample import Sample
+
+STALE_AFTER_NS = 500_000_000
+_NOISE_NS = STALE_AFTER_NS // 2  # bytes this long after the last sample are more than a cut-off frame
+_BOOT_NS = 2_000_000_000  # an Arduino reboots when its port opens
+
+
+class Health(msgspec.Struct):
+    bytes: int = 0
+    samples: int = 0
+    openings: int = 0
+    closed_because: str = ""
+    opened_ns: int = 0
+    last_byte_ns: int | None = None
+    last_sample_ns: int | None = None
+    """Since the link opened."""
+    stale: bool = True
+    trouble: str = ""
+    """Why it is stale and what to do. Empty while it is working, or may still be starting."""
+
+
+class DeviceState(msgspec.Struct):
+    health: Health
+    protocol: bytes
+    filter: bytes
+
+
+class DeviceInput:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.driver = find_driver(device.driver)
+        self.health = Health()
+        self._protocol = device.new_protocol()
+        self._filter = build_filter(self.driver.default_filter)
+
+    def take(self, event: DeviceEvent) -> tuple[list[Sample], list[Sample]]:
+        """Returns the samples as decoded, and as filtered."""
+        health = self.health
+        samples, _ = feed(self._protocol, event)
+        if event.kind == "received":
+            health.bytes += len(event.data)
+            health.samples += len(samples)
+            health.last_byte_ns = event.time_ns
+            if samples:
+                health.last_sample_ns = event.time_ns
+        elif event.kind == "opened":
+            health.openings += 1
+            health.closed_because, health.opened_ns = "", event.time_ns
+            health.last_byte_ns = health.last_sample_ns = None
+            self._filter = build_filter(self.driver.default_filter)
+        elif event.kind == "closed":
+            health.closed_because = event.reason
+        return samples, [self._filter.apply(sample) for sample in samples]
+
+    def judge(self, now_ns: int) -> None:
+        health = self.health
+        heard = health.last_sample_ns is not None and now_ns - health.last_sample_ns <= STALE_AFTER_NS
+        is_starting = health.last_sample_ns is None and now_ns - health.opened_ns < _BOOT_NS
+        has_wire = self.driver.link is not None  # a mouse at rest sends nothing
+        health.stale = has_wire and (bool(health.closed_because) or not heard)
+        if not health.stale or (is_starting and not health.closed_because):
+            health.trouble = ""
+        elif health.closed_because:
+            health.trouble = health.closed_because
+        elif health.last_byte_ns is not None and health.last_byte_ns - (health.last_sample_ns or 0) > _NOISE_NS:
+            health.trouble = f"bytes arrive, but make no {self.device.driver} frames. Check the driver and baud rate"
+        else:
+            health.trouble = "the port is open but silent. Check the device's power and cable, or its sender"
+
+    def report(self) -> dict[str, object]:
+        health = self.health
+        return {
+            "bytes": health.bytes,
+            "samples": health.samples,
+            "rejected_bytes": self._protocol.rejected_bytes,
+            "reconnects": max(0, health.openings - 1),
+            "stale": health.stale,
+            "trouble": health.trouble,
+        }
+
+    def save(self) -> DeviceState:
+        return DeviceState(self.health, msgspec.msgpack.encode(self._protocol), msgspec.msgpack.encode(self._filter))
+
+    def restore(self, state: DeviceState) -> None:
+        self.health = state.health
+        self._protocol = msgspec.msgpack.decode(state.protocol, type=type(self._protocol))
+        self._filter = msgspec.msgpack.decode(state.filter, type=type(self._filter))

@@ -1,0 +1,54 @@
+"""Turns a tracked palm, which comes in steps and sometimes jumps, into a goal that moves smoothly."""
+
+import math
+
+import msgspec
+
+from manikin.ticks import TICK_HZ, TICK_S
+from manikin_drivers.geometry import (
+    Pose,
+    add,
+    from_rotation_vector,
+    length,
+    limited,
+    multiply,
+    normalised,
+    scaled,
+    subtract,
+    turn_between,
+)
+
+# A real hand builds up speed. A step this much longer than the one before it is the tracker's doing.
+_JUMP_M, _JUMP_GROWTH = 0.10, 1.5
+_STEP_MEMORY_TICKS = 12
+_FASTEST_TURN_RAD_S = 12.0
+
+
+class Follower(msgspec.Struct):
+    goal: Pose
+    target: Pose
+    gliding: bool = False
+    """It is crossing a jump, at a set speed."""
+    last_step_m: float = 0.0
+    ticks_since_step: int = 0
+
+    def advance(self, target: Pose, rate_hz: float, glide_m_s: float) -> None:
+        self.ticks_since_step += 1
+        if step_m := length(subtract(target.position, self.target.position)):
+            recent_m = self.last_step_m if self.ticks_since_step <= _STEP_MEMORY_TICKS else 0.0
+            is_jump = step_m > _JUMP_M + _JUMP_GROWTH * recent_m
+            self.gliding = self.gliding or is_jump
+            self.last_step_m, self.ticks_since_step = 0.0 if is_jump else step_m, 0
+        self.target = target
+        # Each step is spread over the device's period, so that a throw leaves at the arm's speed.
+        period_ticks = math.ceil(TICK_HZ / rate_hz)
+        remaining = subtract(target.position, self.goal.position)
+        move = scaled(remaining, 1 / max(1, period_ticks - self.ticks_since_step))
+        turn = scaled(turn_between(self.goal.orientation, target.orientation), 1 / (2 * period_ticks - 1))
+        turn = limited(turn, _FASTEST_TURN_RAD_S * TICK_S)
+        if self.gliding:
+            move = limited(remaining, glide_m_s * TICK_S)
+            turn = limited(turn, 3 * glide_m_s * TICK_S)
+            self.gliding = move != remaining
+        orientation = normalised(multiply(from_rotation_vector(turn), self.goal.orientation))
+        self.goal = Pose(add(self.goal.position, move), orientation)

@@ -1,0 +1,169 @@
+"""A virtual hand: a body that is pulled toward the tracked pose with limited force.
+
+It stops being solid whenever it would otherwise hit things that the wearer did not: while it crosses a
+tracking jump, after a teleport, and when it is stuck far from its goal. It turns solid once it is clear.
+"""
+
+import msgspec
+
+from manikin.hand_skeleton import bends_for
+from manikin.human.follower import Follower
+from manikin.human.grip import Grip
+from manikin.physics.hand import HandBody, Nearby
+from manikin.physics.space import Hit
+from manikin.ticks import TICK_HZ
+from manikin.world.live import LiveWorld
+from manikin.world.messages import NOBODY, OM_CLICK, OM_GRAB, OM_RELEASE, VH, Message
+from manikin_drivers.geometry import (
+    FORWARD,
+    Pose,
+    Vec3,
+    add,
+    direction,
+    length,
+    lerp,
+    limited,
+    rotate,
+    scaled,
+    subtract,
+    turn_between,
+)
+
+MOST_FORCE_N, MOST_TORQUE_NM = 80.0, 6.0
+GRASP_REACH_M = 0.08
+POINTER_REACH_M = 1.6
+"""A mouse cannot judge depth, so its hand takes what it points at within this distance of the eyes."""
+
+_CATCH_UP_PER_S, _FASTEST_CATCH_UP_M_S = 20.0, 1.0
+_NEWTONS_PER_M_S, _NM_PER_RAD = 80.0, 14.0
+_EMPTY_GLIDE_M_S, _LADEN_GLIDE_M_S = 2.5, 0.6
+_STUCK_M, _STUCK_TICKS, _ARRIVED_M = 0.4, TICK_HZ // 2, 0.03
+_RELAXED = (0.1,) * 5
+
+
+class Hand(msgspec.Struct):
+    side: str
+    follower: Follower
+    world_goal: Pose
+    solid: bool = False
+    grip: Grip | None = None
+    passing_through: int | None = None
+    """The body that it holds, or has let go and not yet cleared."""
+    stuck_ticks: int = 0
+
+    @classmethod
+    def appear(cls, side: str, palm: Pose, stance: Pose, world: LiveWorld) -> "Hand":
+        hand = cls(side, Follower(palm, palm), stance.compose(palm))
+        hand._body(world).place(hand.world_goal)
+        return hand
+
+    def drive(
+        self, palm: Pose, curls: tuple[float, ...] | None, rate_hz: float, stance: Pose, world: LiveWorld
+    ) -> None:
+        """`palm` is the tracked pose in the play space, and `stance` that space's pose in the world."""
+        body = self._body(world)
+        self.follower.advance(palm, rate_hz, _LADEN_GLIDE_M_S if self.grip else _EMPTY_GLIDE_M_S)
+        previous_goal, self.world_goal = self.world_goal, stance.compose(self.follower.goal)
+        pose = body.pose()
+        error = subtract(previous_goal.position, pose.position)
+        self._update_solidity(length(error), body, world)
+        curls = curls or _RELAXED
+        if self.grip:
+            self.grip.advance(body)
+            curls = tuple(map(min, curls, self.grip.curl_limits))
+        # The catch-up speed is capped, so that a hand which slips off an edge does not whip.
+        catch_up = limited(scaled(error, _CATCH_UP_PER_S), _FASTEST_CATCH_UP_M_S)
+        velocity = add(scaled(subtract(self.world_goal.position, previous_goal.position), TICK_HZ), catch_up)
+        force = limited(scaled(subtract(velocity, body.velocity()), _NEWTONS_PER_M_S), MOST_FORCE_N)
+        torque = limited(
+            scaled(turn_between(pose.orientation, self.world_goal.orientation), _NM_PER_RAD), MOST_TORQUE_NM
+        )
+        body.drive(force, torque, bends_for(curls))
+        body.hold(self.grip.body_id if self.grip else None, self.grip.pose if self.grip else pose)
+        body.set_contacts(solid=self.solid, ignoring=self.passing_through)
+
+    def forget_what_has_gone(self, world: LiveWorld) -> None:
+        """A script may have undrawn, moved or fixed what the hand holds."""
+        picture = world.stage.by_id.get(self.passing_through or 0)
+        if picture is None or not world.stage.is_holdable(picture.id):
+            self.passing_through = None
+        if self.grip and (picture is None or self.passing_through is None or picture.placings != self.grip.placings):
+            self.grip = None
+            if picture:
+                world.post_at(world.stage.pose(picture.key).position, OM_RELEASE, picture.key[0], VH, self.side)
+
+    def pointed_at(self, aim: Pose, world: LiveWorld) -> Hit | None:
+        return world.stage.space.ray(aim.position, rotate(aim.orientation, FORWARD))
+
+    def graspable(self, pointed_at: Hit | None, is_pointer: bool, world: LiveWorld) -> Nearby | None:
+        """What closing the hand now would take hold of."""
+        stage, body = world.stage, self._body(world)
+        if is_pointer:
+            hit = pointed_at
+            in_reach = hit and hit.distance_m < POINTER_REACH_M and stage.is_holdable(hit.id)
+            return Nearby(hit.distance_m, hit.id, hit.point) if hit and in_reach else None
+        for nearby in body.within_grasp(GRASP_REACH_M):
+            if stage.is_holdable(nearby.id) and not _is_walled_off(body.pose().position, nearby.point, world):
+                return nearby
+        return None
+
+    def close(self, aim: Pose, is_pointer: bool, world: LiveWorld) -> None:
+        """Clicks once: on what it grabs, or else on what it points at, or else on nobody."""
+        hit = self.pointed_at(aim, world)
+        if nearby := self.graspable(hit, is_pointer, world):
+            picture = world.stage.by_id[nearby.id]
+            self.grip = Grip.take(
+                nearby.id, picture.placings, world.stage.pose(picture.key), nearby.point, self._body(world)
+            )
+            self.passing_through = nearby.id
+            for message_id in (OM_CLICK, OM_GRAB):
+                world.post_at(nearby.point, message_id, picture.key[0], VH, self.side)
+        elif hit and hit.id in world.stage.by_id:
+            world.post_at(hit.point, OM_CLICK, world.owner_of(hit.id), VH, self.side)
+        else:
+            world.post(Message(OM_CLICK, NOBODY, VH, text=self.side))
+
+    def let_go(self, world: LiveWorld) -> None:
+        """The thing keeps its speed, unless that came from a glide or a pull and not from the wearer."""
+        if grip := self.grip:
+            space, self.grip = world.stage.space, None
+            pose = space.pose(grip.body_id)
+            if self.follower.gliding or grip.arriving:
+                space.place(grip.body_id, pose)
+            world.post_at(pose.position, OM_RELEASE, world.owner_of(grip.body_id), VH, self.side)
+
+    def carry_along(self, stance: Pose, chest: Vec3, world: LiveWorld) -> None:
+        """The human has teleported or turned. What it holds comes too, but never into or through a wall."""
+        body, space = self._body(world), world.stage.space
+        self.world_goal, self.solid = stance.compose(self.follower.goal), False
+        for share in (1.0, 0.8, 0.6, 0.4, 0.2, 0.0):
+            palm = Pose(lerp(chest, self.world_goal.position, share), self.world_goal.orientation)
+            body.place(palm)
+            if self.grip is None:
+                return
+            thing = palm.compose(self.grip.pose)
+            space.place(self.grip.body_id, thing)
+            centre = space.centre(self.grip.body_id)
+            if not (body.is_in_a_wall(self.grip.body_id) or _is_walled_off(chest, centre, world)):
+                return
+
+    def _update_solidity(self, error_m: float, body: HandBody, world: LiveWorld) -> None:
+        self.stuck_ticks = self.stuck_ticks + 1 if error_m > _STUCK_M else 0
+        if self.stuck_ticks > _STUCK_TICKS:
+            self.let_go(world)
+            self.solid = False
+        elif self.follower.gliding and not self.grip:
+            self.solid = False
+        elif world.stage.rearranged or (not self.solid and (self.grip or error_m < _ARRIVED_M)):
+            self.solid = not body.overlaps_anything(ignoring=self.passing_through)
+        if self.passing_through is not None and not self.grip and not body.overlaps(self.passing_through):
+            self.passing_through = None
+
+    def _body(self, world: LiveWorld) -> HandBody:
+        return world.stage.space.hands[self.side]
+
+
+def _is_walled_off(start: Vec3, end: Vec3, world: LiveWorld) -> bool:
+    line = subtract(end, start)
+    hit = world.stage.space.ray(start, direction(line), fixed_solids_only=True)
+    return hit is not None and hit.distance_m < length(line) - 0.005

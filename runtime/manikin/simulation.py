@@ -1,0 +1,132 @@
+"""The tick. Its result depends only on the state before it, its input and the seed."""
+
+import hashlib
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from manikin.device_input import DeviceInput, DeviceState
+from manikin.files import WorldFiles
+from manikin.frame import Frame
+from manikin.human.human import Human, HumanState, hand_sides
+from manikin.rig import Rig
+from manikin.ticks import KEYFRAME_TICKS
+from manikin.world.live import WorldState
+from manikin.world.loader import blaming_script, load_world
+from manikin.world.messages import Message
+from manikin_drivers.device import DeviceEvent
+from manikin_drivers.sample import Sample
+
+_HASH_BYTES = 16
+
+
+class TickInput(msgspec.Struct, frozen=True):
+    """Everything from outside that reaches one tick."""
+
+    now_ns: int
+    """The reading of the clock that stamps the events."""
+    events: list[DeviceEvent] = []
+    sends: list[Message] = []
+
+
+class _Keyframe(msgspec.Struct):
+    digest: bytes
+    event_counts: dict[str, int]
+    devices: dict[str, DeviceState]
+    human: HumanState
+    world: WorldState
+
+
+class Simulation:
+    def __init__(self, world_name: str, files: WorldFiles, rig: Rig, seed: int) -> None:
+        self.world = load_world(world_name, files, seed)
+        self.devices = {device.name: DeviceInput(device) for device in rig.devices}
+        self.human = Human(rig, self.devices, self.world)
+        self.event_counts: Counter[str] = Counter()
+        self._script = files.label(world_name)
+        self._encode = msgspec.msgpack.Encoder(enc_hook=float).encode
+        self._digest = bytes(_HASH_BYTES)
+        with blaming_script(self._script):
+            self.world.start(hand_sides(rig))
+
+    @property
+    def ticks(self) -> int:
+        return self.world.tick
+
+    @property
+    def state_hash(self) -> str:
+        """Each tick's hash takes in the one before, so the last vouches for the whole run."""
+        return self._digest.hex()
+
+    def tick(self, given: TickInput) -> list[Message]:
+        """Returns the messages that were delivered."""
+        world = self.world
+        if world.tick % KEYFRAME_TICKS == 0:
+            world.stage.space.reset()
+        decoded: list[Sample] = []
+        filtered: list[tuple[str, Sample]] = []
+        for event in given.events:
+            raw_samples, samples = self.devices[event.device].take(event)
+            decoded += raw_samples
+            filtered += [(event.device, sample) for sample in samples]
+        for device in self.devices.values():
+            device.judge(given.now_ns)
+        for message in given.sends:
+            world.post(message)
+        self.human.step(filtered)
+        with blaming_script(self._script):
+            world.step()
+        delivered, world.delivered = world.delivered, []
+        self.event_counts.update([message.id for message in delivered])
+        self._hash_tick(decoded, delivered)
+        return delivered
+
+    def frame(self) -> Frame:
+        stage = self.world.stage
+        return Frame(stage.scenery, stage.poses(), self.human.pose(), "\n".join(self.notices()))
+
+    def notices(self) -> list[str]:
+        troubles = [
+            f"{name} is stale: {device.health.trouble}"
+            for name, device in self.devices.items()
+            if device.health.trouble
+        ]
+        return troubles + self.human.prompts()
+
+    def report(self) -> dict[str, Any]:
+        return {
+            "ticks": self.ticks,
+            "state_hash": self.state_hash,
+            "scene": self.world.scenes.current.number,
+            "events": dict(sorted(self.event_counts.items())),
+            "message_overruns": self.world.mail.overruns,
+            "devices": {name: device.report() for name, device in self.devices.items()},
+        }
+
+    def keyframe(self) -> bytes | None:
+        """All state, if the next tick is one that a replay can start from."""
+        if self.ticks == 0 or self.ticks % KEYFRAME_TICKS or self.world.has_python:
+            return None
+        devices = {name: device.save() for name, device in self.devices.items()}
+        return self._encode(
+            _Keyframe(self._digest, dict(self.event_counts), devices, self.human.state, self.world.save())
+        )
+
+    def restore(self, keyframe: bytes) -> None:
+        state = msgspec.msgpack.decode(keyframe, type=_Keyframe)
+        self._digest, self.event_counts, self.human.state = (state.digest, Counter(state.event_counts), state.human)
+        for name, device in self.devices.items():
+            device.restore(state.devices[name])
+        self.world.restore(state.world)
+
+    def _hash_tick(self, decoded: list[Sample], delivered: list[Message]) -> None:
+        world = self.world
+        variables = [actor.variables for actor in world.woken.values() if actor.variables]
+        world.woken.clear()
+        state = (decoded, delivered, self.human.state, world.scenes.current.number, variables)
+        digest = hashlib.blake2b(self._digest, digest_size=_HASH_BYTES)
+        digest.update(self._encode(state))
+        digest.update(world.stage.fingerprint)
+        digest.update(world.stage.space.motion_bytes())
+        self._digest = digest.digest()
