@@ -1,0 +1,68 @@
+"""A GL context with its renderer. With no window, this is all that a display is."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import moderngl
+from PIL import Image
+
+from manikin.display.system_packages import opengl_advice
+from manikin.files import WorldFiles
+from manikin.frame import Frame
+from manikin.render.renderer import Renderer
+from manikin.render.views import Size, StereoMode, screen_views
+from manikin.rig import Viewer
+from manikin_drivers.errors import InputError
+
+SCREENSHOT_SIZE = (1920, 720)
+
+# The unversioned names, which ModernGL tries by default, come only with development packages.
+_LINUX_LIBRARIES: dict[str, Any] = {"libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+
+
+class Canvas:
+    def __init__(self, context: moderngl.Context, files: WorldFiles, viewer: Viewer) -> None:
+        self.context, self.viewer = context, viewer
+        self._renderer = Renderer(context, files)
+
+    def draw(
+        self, frame: Frame, target: moderngl.Framebuffer, size: Size, mode: StereoMode, left_eye_row: int = 0
+    ) -> None:
+        self._renderer.draw(frame, screen_views(frame.human.head, self.viewer, mode, size), mode.eye_size(size))
+        target.viewport = (0, 0, *size)
+        self._renderer.present(target, mode, left_eye_row)
+
+    def picture(
+        self, frame: Frame, size: Size = SCREENSHOT_SIZE, mode: StereoMode = StereoMode.SIDE_BY_SIDE
+    ) -> Image.Image:
+        color = self.context.renderbuffer(size)
+        target = self.context.framebuffer(color)
+        try:
+            self.draw(frame, target, size, mode)
+            return Image.frombytes("RGB", size, target.read()).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+        finally:
+            target.release()
+            color.release()
+
+
+@contextlib.contextmanager
+def offscreen_context() -> Iterator[moderngl.Context]:
+    settings: dict[str, Any] = {"backend": "egl", **_LINUX_LIBRARIES} if sys.platform == "linux" else {}
+    try:
+        context = moderngl.create_context(330, standalone=True, **settings)
+    except Exception as error:  # ModernGL raises a bare Exception
+        raise InputError(f"no OpenGL context could be made ({error}). {opengl_advice()}") from None
+    try:
+        yield context
+    finally:
+        context.release()
+
+
+def save_picture(picture: Image.Image, path: Path) -> None:
+    try:
+        picture.save(path, "PNG")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Save the picture somewhere else.") from None

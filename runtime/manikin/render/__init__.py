@@ -1,0 +1,1 @@
+"""Draws frames with ModernGL. It is handed a context, and opens no window."""

@@ -1,0 +1,55 @@
+"""`VH` as an artist's wooden manikin, with a mark where each hand points."""
+
+from manikin.frame import Color, HandPose, HumanPose, Visual
+from manikin.human.body import Body
+from manikin.world.messages import VH
+from manikin_drivers.geometry import Pose, Vec3, facing, length, lerp, subtract
+
+_WOOD: Color = (224, 182, 134)
+_DARK_WOOD: Color = (172, 126, 84)
+_STALE: Color = (150, 150, 156)
+_POINTING: Color = (255, 255, 255)
+_CAN_GRAB: Color = (90, 255, 150)
+_MARK_SIZE_RAD = 0.012
+
+Part = tuple[Visual, Pose]
+
+
+def hand_color(hand: HandPose | None) -> Color:
+    if hand and hand.stale:
+        return _STALE
+    return lerp(_WOOD, _CAN_GRAB, 0.25) if hand and hand.can_grab else _WOOD
+
+
+def visible_parts(human: HumanPose, body: Body) -> list[Part]:
+    parts = [
+        _egg((0.36, 0.40, 0.19), body.neck.compose(Pose((0.0, -0.27, 0.04)))),
+        _egg((0.31, 0.30, 0.18), body.neck.compose(Pose((0.0, -0.56, 0.05)))),
+    ]
+    for arm in body.arms.values():
+        wrist = arm.joints[1].apply((0.0, -0.002, 0.014))
+        parts += [_limb(arm.shoulder, arm.elbow, 0.085), _limb(arm.elbow, wrist, 0.068)]
+        joints = ((arm.shoulder, 0.08), (arm.elbow, 0.062), (wrist, 0.048))
+        parts += [_egg((size_m,) * 3, Pose(centre), _DARK_WOOD) for centre, size_m in joints]
+    for hand in human.hands:
+        if hand and hand.aimed_at and not hand.stale:
+            size_m = _MARK_SIZE_RAD * length(subtract(hand.aimed_at, human.head.position)) + 0.001
+            mark = Visual(VH, "sphere", (size_m,) * 3, _CAN_GRAB if hand.can_grab else _POINTING, glow=True)
+            parts.append((mark, Pose(hand.aimed_at)))
+    return parts
+
+
+def shadow_only_parts(human: HumanPose, body: Body) -> list[Part]:
+    """The eyes are inside the head. The legs are not tracked, and are there to give the shadow feet."""
+    legs = [(body.neck.apply((x, -0.6, 0.05)), body.neck.apply((x, -1.5, 0.05))) for x in (-0.09, 0.09)]
+    head = _egg((0.16, 0.23, 0.19), human.head.compose(Pose((0.0, 0.0, 0.07))))
+    return [head, *(_limb(hip, foot, 0.15) for hip, foot in legs)]
+
+
+def _egg(size_m: Vec3, pose: Pose, color: Color = _WOOD) -> Part:
+    return Visual(VH, "sphere", size_m, color), pose
+
+
+def _limb(start: Vec3, end: Vec3, width_m: float) -> Part:
+    line = subtract(end, start)
+    return _egg((width_m, width_m, 1.12 * length(line) + 0.001), Pose(lerp(start, end, 0.5), facing(line)))

@@ -1,0 +1,93 @@
+"""Eyes and their frusta, and how two eyes share one screen."""
+
+import enum
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from manikin.formats.mesh import Floats
+from manikin.rig import Viewer
+from manikin_drivers.errors import InputError, suggestion
+from manikin_drivers.geometry import Pose, rotate
+from manikin_drivers.settings import plain_word
+
+NEAR_M, FAR_M = 0.05, 1000.0
+
+Size = tuple[int, int]
+
+
+class StereoMode(enum.Enum):
+    MONO = "mono"
+    SIDE_BY_SIDE = "side-by-side"
+    TOP_BOTTOM = "top-bottom"
+    RED_CYAN = "red-cyan"
+    INTERLACED = "interlaced"
+
+    @classmethod
+    def named(cls, name: str) -> "StereoMode":
+        word = plain_word(name).replace("_", "-")
+        other_names = {
+            "sbs": "side-by-side",
+            "top-and-bottom": "top-bottom",
+            "anaglyph": "red-cyan",
+            "row-interlaced": "interlaced",
+        }
+        try:
+            return cls(other_names.get(word, word))
+        except ValueError:
+            raise InputError(
+                f"unknown stereo mode '{name}'. {suggestion(name, [mode.value for mode in cls])}"
+            ) from None
+
+    @property
+    def tiles(self) -> Size:
+        """How many eyes lie across the screen, and how many down it."""
+        return (2 if self is StereoMode.SIDE_BY_SIDE else 1, 2 if self is StereoMode.TOP_BOTTOM else 1)
+
+    def eye_size(self, screen: Size) -> Size:
+        return (max(1, screen[0] // self.tiles[0]), max(1, screen[1] // self.tiles[1]))
+
+    def half_view(self, screen: Size, viewer: Viewer) -> tuple[float, float]:
+        """Tangents from the middle of one eye's view to its side and its top."""
+        width, height = screen if viewer.anamorphic else self.eye_size(screen)
+        top = math.tan(math.radians(viewer.vertical_fov_deg) / 2)
+        return top * width / height, top
+
+
+class View(NamedTuple):
+    """An eye, with the tangents of the angles from its -z to the four edges of what it sees."""
+
+    pose: Pose
+    left: float
+    right: float
+    down: float
+    up: float
+
+    def view_projection(self) -> Floats:
+        width, height, depth = self.right - self.left, self.up - self.down, FAR_M - NEAR_M
+        projection = np.array(
+            [
+                [2 / width, 0, (self.right + self.left) / width, 0],
+                [0, 2 / height, (self.up + self.down) / height, 0],
+                [0, 0, -(FAR_M + NEAR_M) / depth, -2 * FAR_M * NEAR_M / depth],
+                [0, 0, -1, 0],
+            ]
+        )
+        return projection @ matrix_of(self.pose.inverse())
+
+
+def matrix_of(pose: Pose) -> Floats:
+    axes = [(*rotate(pose.orientation, axis), 0.0) for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
+    return np.array([*axes, (*pose.position, 1.0)]).T
+
+
+def screen_views(head: Pose, viewer: Viewer, mode: StereoMode, screen: Size) -> list[View]:
+    """The eyes look in parallel through one shared screen, so each frustum is off its axis. Left comes first."""
+    side, top = mode.half_view(screen, viewer)
+    offsets_m = [0.0] if mode is StereoMode.MONO else [-viewer.eye_distance_m / 2, viewer.eye_distance_m / 2]
+    shifts = [offset_m / viewer.screen_distance_m for offset_m in offsets_m]
+    return [
+        View(head.compose(Pose((offset_m, 0.0, 0.0))), -side - shift, side - shift, -top, top)
+        for offset_m, shift in zip(offsets_m, shifts, strict=True)
+    ]

@@ -1,0 +1,3 @@
+// The shadow pass keeps depth alone.
+
+void main() {}
