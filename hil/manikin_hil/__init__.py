@@ -1,0 +1,3 @@
+"""Hardware-in-the-loop tools and benchmarks."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+from manikin.cli.main import main
+
+main()

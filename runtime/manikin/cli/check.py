@@ -1,0 +1,78 @@
+"""`manikin check`."""
+
+import contextlib
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from manikin.cli import common
+from manikin.cli.common import AsJson, log
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.texts: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.texts.append(record.getMessage())
+
+
+def check(
+    path: Annotated[Path, Argument(metavar="FILE", help="A world, a model or a rig. A .py world is run.")],
+    as_json: AsJson = False,
+) -> None:
+    """Report what a file holds, or its errors."""
+    warnings = _Warnings()
+    log.addHandler(warnings)
+    with contextlib.redirect_stdout(sys.stderr):
+        report = _contents(path)
+    common.print_report(report | ({"warnings": warnings.texts} if as_json else {}), as_json=as_json)
+
+
+def _contents(path: Path) -> dict[str, Any]:
+    from manikin.files import open_world
+    from manikin.formats.models import MODEL_SUFFIXES
+
+    if path.suffix.lower() == ".toml":
+        return _rig_contents(path)
+    files, name = open_world(path)
+    if path.suffix.lower() in MODEL_SUFFIXES:
+        model = files.model(name)
+        counts = {"vertices": model.vertex_count, "triangles": len(model.corners)}
+        return {**counts, "area": model.area, "bounds": model.bounds.tolist()}
+
+    from manikin.world.loader import load_world
+    from manikin.world.messages import VH
+
+    world = load_world(name, files, seed=0)
+    scenes = sorted(scene.number for scene in world.scenes.by_name.values())
+    return {"scenes": scenes, "objects": [actor for actor in world.actors if actor != VH]}
+
+
+def _rig_contents(path: Path) -> dict[str, Any]:
+    import msgspec
+
+    from manikin.rig_file import read_rig
+
+    rig = read_rig(path)
+    devices = {
+        device.name: {
+            "driver": device.driver,
+            **(msgspec.structs.asdict(device.link) if device.link else {}),
+            **device.options,
+        }
+        for device in rig.devices
+    }
+    roles = {
+        role: {
+            part: f"{source.device}:{source.sensor}"
+            for part, source in msgspec.structs.asdict(sources).items()
+            if source
+        }
+        for role, sources in rig.roles.items()
+    }
+    return {"devices": devices, "roles": roles, "viewer": msgspec.structs.asdict(rig.viewer)}

@@ -1,0 +1,110 @@
+"""Options and ways of reporting that several commands share."""
+
+import contextlib
+import json
+import logging
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from typer import Option
+
+from manikin.display.system_packages import has_screen
+from manikin_drivers.device import Device
+from manikin_drivers.driver import find_driver
+from manikin_drivers.errors import InputError
+from manikin_drivers.settings import read_settings
+
+CHECK_FAILED = 1
+
+log = logging.getLogger("manikin")
+
+AsJson = Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
+DisplayName = Annotated[
+    str | None, Option("--display", metavar="window|none", help="Default: a window, if there is a screen.")
+]
+Stereo = Annotated[str, Option(metavar="MODE", help="mono, side-by-side, top-bottom, red-cyan or interlaced.")]
+Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill a monitor.")]
+Monitor = Annotated[int, Option(metavar="N", help="Which monitor; 0 is the main one.")]
+Screenshot = Annotated[Path | None, Option(metavar="PNG", help="Save the last frame, both eyes side by side.")]
+Seconds = Annotated[float | None, Option(metavar="S", min=0, max=1e9, help="Stop after this long.")]
+Rate = Annotated[float | None, Option(metavar="HZ", help="Frames a second in the capture. Default: the driver's.")]
+DriverOptions = Annotated[list[str] | None, Option("--option", metavar="K=V", help="A driver option. May be repeated.")]
+
+
+def choose_display(name: str | None) -> str:
+    if name is None and not has_screen():
+        log.info("there is no screen, so no window opens")
+        return "none"
+    return name or "window"
+
+
+def check_screenshot(path: Path | None, display: str) -> None:
+    """Fails now, and not at the end of a session, if the picture could not be made."""
+    if path is None:
+        return
+    from manikin.display.canvas import offscreen_context
+    from manikin.display.choice import check_picture_path
+
+    check_picture_path(path)
+    if display.lower() == "none":
+        with offscreen_context():
+            pass
+
+
+def device_for(driver: str, options: list[str] | None) -> Device:
+    """A device named after its driver, with options from the command line."""
+    given = {}
+    for option in options or ():
+        key, equals, given[key] = option.partition("=")
+        if not equals:
+            raise InputError(f"--option {option}: no value is given. Write it as --option KEY=VALUE.")
+    settings = read_settings(find_driver(driver).options, given, f"--option for {driver}")
+    return Device(driver.lower(), driver.lower(), options=msgspec.to_builtins(settings))
+
+
+@contextlib.contextmanager
+def stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C and SIGTERM end the work between two ticks. A second signal acts as it normally would."""
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def handle(*_: object) -> None:
+        restore()
+        stop()
+
+    for number in before:
+        signal.signal(number, handle)
+    try:
+        yield
+    finally:
+        restore()
+
+
+def print_report(report: Mapping[str, Any], *, as_json: bool) -> None:
+    print(json.dumps(report) if as_json else "\n".join(_lines(report)), flush=True)
+
+
+def _lines(report: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in report.items():
+        if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()):
+            yield f"{indent}{key}:"
+            yield from _lines(value, indent + "  ")
+        elif value not in (None, "", {}, []):
+            yield f"{indent}{key}: {_phrase(value)}"
+
+
+def _phrase(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_phrase(item)}" for key, item in value.items() if item not in (None, ""))
+    if isinstance(value, list):
+        return (" to " if value and isinstance(value[0], list) else ", ").join(map(_phrase, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,37 @@
+"""The `manikin` program: its commands, and its exit statuses."""
+
+import logging
+import sys
+
+import typer
+
+from manikin.cli import check, devices, replay, run, trace
+from manikin_drivers.errors import InputError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="A VR and input-device runtime whose sessions run again from the devices' raw bytes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run.demo, run.run, replay.replay, devices.decode, check.check, devices.emulate):
+    app.command()(command)
+app.add_typer(trace.app, name="trace")
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("manikin: %(message)s"))
+    log = logging.getLogger("manikin")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="manikin")
+    except InputError as error:
+        log.error("%s", error)
+        sys.exit(BAD_INPUT)

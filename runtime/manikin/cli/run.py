@@ -1,0 +1,83 @@
+"""`manikin run` and `manikin demo`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from manikin.cli import common
+from manikin.cli.common import AsJson, DisplayName, Fullscreen, Monitor, Overwrite, Screenshot, Seconds, Stereo, log
+
+_DEMO_PICTURE = Path("manikin-demo.png")
+
+RigFile = Annotated[Path | None, Option("--rig", metavar="RIG", help="A TOML file that lists the devices.")]
+Record = Annotated[Path | None, Option(metavar="TRACE", help="Record the session to this file.")]
+Seed = Annotated[int, Option(min=0, max=2**63 - 1, show_default=False, help="Seeds the world's random numbers.")]
+
+
+def run(
+    world: Annotated[Path, Argument(metavar="WORLD", help="A .vorl or .py world, or one model file.")],
+    rig: RigFile = None,
+    display: DisplayName = None,
+    stereo: Stereo = "mono",
+    fullscreen: Fullscreen = False,
+    monitor: Monitor = 0,
+    seconds: Seconds = None,
+    record: Record = None,
+    overwrite: Overwrite = False,
+    screenshot: Screenshot = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Run a session in a world."""
+    display = common.choose_display(display)
+    if seconds is None and display == "none":
+        log.info("running until Ctrl-C")
+    view = {"display": display, "stereo": stereo, "fullscreen": fullscreen, "monitor": monitor}
+    report = _run_session(world, seconds, screenshot, rig=rig, record=record, overwrite=overwrite, seed=seed, **view)
+    common.print_report(report, as_json=as_json)
+
+
+def demo(
+    rig: RigFile = None,
+    display: DisplayName = None,
+    stereo: Stereo = "mono",
+    fullscreen: Fullscreen = False,
+    monitor: Monitor = 0,
+    seconds: Seconds = None,
+    record: Record = None,
+    overwrite: Overwrite = False,
+    screenshot: Screenshot = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Watch an emulated glove and head tracker in the bundled world, or take over."""
+    from manikin.demo import WORLD, performance
+
+    chosen = common.choose_display(display)
+    if display is None and chosen == "none":
+        screenshot = screenshot or _DEMO_PICTURE
+    if seconds is None and chosen.lower() == "none":
+        seconds = performance.DURATION_S
+        log.info("the demo plays in real time, for %.0f s", seconds)
+    view = {"display": chosen, "stereo": stereo, "fullscreen": fullscreen, "monitor": monitor}
+    devices = rig or performance.RIG
+    report = _run_session(
+        WORLD, seconds, screenshot, rig=devices, record=record, overwrite=overwrite, seed=seed, **view
+    )
+    common.print_report(report, as_json=as_json)
+
+
+def _run_session(world: Path, seconds: float | None, screenshot: Path | None, **settings: Any) -> dict[str, Any]:
+    from manikin.session import Session
+
+    common.check_screenshot(screenshot, settings["display"])
+    # What a Python world prints must not mix with the report.
+    with contextlib.redirect_stdout(sys.stderr), Session(world, **settings) as session:
+        with common.stopping_on_signals(session.stop):
+            session.run(seconds)
+        if screenshot:
+            session.screenshot(screenshot)
+    return session.report() | ({"screenshot": str(screenshot.resolve())} if screenshot else {})

@@ -1,0 +1,158 @@
+"""Runs a trace again: from the devices' bytes where that is possible, and otherwise from its stored poses."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from manikin.device_input import DeviceInput
+from manikin.files import open_world
+from manikin.frame import Frame
+from manikin.simulation import Simulation
+from manikin.ticks import KEYFRAME_TICKS
+from manikin.trace.build import build_differences
+from manikin.trace.format import Tick
+from manikin.trace.poses import FrameDecoder
+from manikin.trace.reader import TraceReader
+from manikin.world.loader import is_python
+from manikin_drivers.driver import driver_names
+from manikin_drivers.errors import InputError
+
+
+class Resimulation:
+    """Feeds the recorded input through decoders, filters, body and physics."""
+
+    def __init__(self, trace: TraceReader, *, world: Path | None = None, trust: bool = False) -> None:
+        header = trace.header
+        if world is None and is_python(header.world) and not trust:
+            raise InputError(
+                f"{trace.path}: its world, {header.world}, is a Python program, which could do anything. "
+                "Add --trust if you trust whoever made the trace."
+            )
+        self.files, name = (trace.world_files(), header.world) if world is None else open_world(world)
+        try:
+            self.simulation = Simulation(name, self.files, header.rig, header.seed)
+        except InputError as error:
+            raise error if world else InputError(f"in {trace.path}: {error}") from None
+        self.first_difference: int | None = None
+        """The first tick whose state is not the recorded one."""
+        self._trace = trace
+        self._can_restore = world is None and not is_python(name) and not build_differences(header.build)
+        self._ticks = trace.ticks()
+
+    @property
+    def ticks(self) -> int:
+        return self.simulation.ticks
+
+    def skip_to_keyframe(self, tick: int) -> None:
+        """Goes straight to the last keyframe at or before `tick`, where that can be used."""
+        number = tick - tick % KEYFRAME_TICKS
+        if not (self._can_restore and number):
+            return
+        ticks = self._trace.ticks(number)
+        if (first := next(ticks, None)) and first.keyframe:
+            try:
+                self.simulation.restore(first.keyframe)
+            except (ValueError, KeyError, TypeError):
+                raise InputError(
+                    f"{self._trace.path}: the keyframe at tick {number} is damaged. Leave out --start."
+                ) from None
+            self._ticks = itertools.chain([first], ticks)
+
+    def step(self) -> bool:
+        """Returns False, and does nothing, at the end of the trace."""
+        if (tick := next(self._ticks, None)) is None:
+            return False
+        for message in tick.input.sends:
+            self._check_send(message.target, tick.number)
+        self.simulation.tick(tick.input)
+        if self.first_difference is None and self.simulation.state_hash != tick.state_hash:
+            self.first_difference = tick.number
+        return True
+
+    def frame(self) -> Frame:
+        return self.simulation.frame()
+
+    def report(self) -> dict[str, Any]:
+        return {**self.simulation.report(), "simulated": True, "first_different_tick": self.first_difference}
+
+    def _check_send(self, target: str, tick: int) -> None:
+        try:
+            self.simulation.world.check_target(target)
+        except InputError as error:
+            raise InputError(f"{self._trace.path}, tick {tick}: a recorded message cannot be sent: {error}") from None
+
+
+class PosePlayback:
+    """Shows what was stored. It needs neither the same build nor any trust."""
+
+    def __init__(self, trace: TraceReader) -> None:
+        self.files = trace.world_files()
+        self.ticks = 0
+        self.first_difference: int | None = None
+        self._trace = trace
+        self._ticks: Iterator[Tick] = trace.ticks()
+        self._decoder = FrameDecoder()
+        self._last: tuple[Tick, Frame] | None = None
+        self._events: Counter[str] = Counter()
+        installed = driver_names()
+        self._devices = {
+            device.name: DeviceInput(device) for device in trace.header.rig.devices if device.driver in installed
+        }
+
+    def skip_to_keyframe(self, tick: int) -> None:
+        self._ticks = self._trace.ticks(tick - tick % KEYFRAME_TICKS)
+
+    def step(self) -> bool:
+        if (tick := next(self._ticks, None)) is None:
+            return False
+        try:
+            self._last = (tick, self._decoder.decode(tick.poses))
+        except (ValueError, IndexError):
+            self._trace.damage, self._trace.ticks_read, self._ticks = ("its poses make no sense", tick.number, iter(()))
+            return False
+        self.ticks = tick.number + 1
+        self._events.update(message.id for message in tick.events)
+        for event in tick.input.events:
+            if event.device in self._devices:
+                self._devices[event.device].take(event)
+        for device in self._devices.values():
+            device.judge(tick.input.now_ns)
+        return True
+
+    def frame(self) -> Frame:
+        if self._last is None:
+            raise InputError(f"{self._trace.path} holds no ticks, so there is nothing to show. Record it again.")
+        return self._last[1]
+
+    def report(self) -> dict[str, Any]:
+        tick = self._last[0] if self._last else None
+        return {
+            "ticks": self.ticks,
+            "state_hash": tick.state_hash if tick else None,
+            "scene": tick.scene if tick else 0,
+            "events": dict(sorted(self._events.items())),
+            "devices": {name: device.report() for name, device in self._devices.items()},
+            "simulated": False,
+        }
+
+
+def why_not_simulate(trace: TraceReader, *, trust: bool) -> str:
+    """Empty if a re-simulation can be expected to repeat the recording."""
+    if differences := build_differences(trace.header.build):
+        return f"it was recorded on another build ({'; '.join(differences)})"
+    if missing := {device.driver for device in trace.header.rig.devices} - set(driver_names()):
+        return f"the driver '{min(missing)}' is not installed"
+    if is_python(trace.header.world) and not trust:
+        return "its world is a Python program, which runs only with --trust"
+    return ""
+
+
+def seek(player: Resimulation | PosePlayback, tick: int) -> bool:
+    """Brings a new player to just before `tick`. Returns False if the trace ends first."""
+    player.skip_to_keyframe(tick)
+    while player.ticks < tick:
+        if not player.step():
+            return False
+    return True

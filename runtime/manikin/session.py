@@ -1,0 +1,208 @@
+"""A live session: devices, the simulation, a display and a recording, joined to the clock."""
+
+import contextlib
+import dataclasses
+import logging
+import math
+import os
+import time
+import weakref
+from pathlib import Path
+from typing import Any, Self
+
+from manikin.display.choice import Display, DisplayChoice
+from manikin.files import open_world
+from manikin.frame import SIDES, Frame
+from manikin.human.body import body_of
+from manikin.pacing import keep_time
+from manikin.rig import Rig
+from manikin.rig_file import read_rig
+from manikin.simulation import Simulation, TickInput
+from manikin.ticks import TICK_HZ, tick_time_ns
+from manikin.trace.build import this_build
+from manikin.trace.format import Header
+from manikin.trace.recorder import Recorder
+from manikin.trace.writer import check_output
+from manikin.world.live import Value
+from manikin.world.messages import VH, Message, canonical, whole
+from manikin_drivers.device import DeviceEvent
+from manikin_drivers.errors import InputError
+from manikin_drivers.geometry import Pose, Vec3
+from manikin_drivers.process.handle import DeviceProcess
+
+FilePath = str | os.PathLike[str]
+
+log = logging.getLogger("manikin")
+
+
+class Session:
+    """Runs the world in a `.vorl`, `.py` or model file. By default it has no devices and no display.
+
+    Only `send` and the devices change the world from outside, and both are recorded. That is why a world
+    is a file, which a trace can hold, and why all else here only reads.
+    """
+
+    def __init__(
+        self,
+        world: FilePath,
+        *,
+        rig: FilePath | Rig | None = None,
+        display: str | None = None,
+        record: FilePath | None = None,
+        seed: int = 0,
+        stereo: str = "mono",
+        fullscreen: bool = False,
+        monitor: int = 0,
+        overwrite: bool = False,
+    ) -> None:
+        if not isinstance(world, str | os.PathLike):
+            raise InputError("a session takes the name of a world's file. Put the world in a .py file of its own.")
+        choice = DisplayChoice(display or "none", stereo, fullscreen, monitor)
+        if record is not None:
+            check_output(Path(record), overwrite=overwrite)
+        rig = rig if isinstance(rig, Rig) else Rig() if rig is None else read_rig(Path(rig))
+        self._rig = rig.with_desktop() if choice.has_window else rig
+        files, name = open_world(Path(world))
+        self._simulation = Simulation(name, files, self._rig, seed)
+        self._sends: list[Message] = []
+        self._desktop_events: list[DeviceEvent] = []
+        self._now_ns = 0
+        self._stopping = False
+        self._notices: list[str] = []
+        self._recorder: Recorder | None = None
+        self._devices: DeviceProcess | None = None
+        with contextlib.ExitStack() as resources:
+            self._display = resources.enter_context(contextlib.closing(Display(choice, files, self._rig.viewer)))
+            self._draw()  # the first frame is slow, and no device should be waiting on it
+            self._epoch_ns = time.perf_counter_ns()
+            if record is not None:
+                header = Header(name, self._rig, seed, this_build(), time.time_ns())
+                self._recorder = Recorder(Path(record), header, self._simulation, overwrite=overwrite)
+                resources.callback(self._recorder.close)
+            if wired := [device for device in self._rig.devices if device.link]:
+                self._devices = resources.enter_context(contextlib.closing(DeviceProcess(wired, self._epoch_ns)))
+            # This also closes a session that its script forgot, at the latest when Python exits.
+            self._close = weakref.finalize(self, resources.pop_all().close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Completes the trace and lets the devices go. The final state can still be read."""
+        self._close()
+
+    def send(self, target: str, message_id: str, x: float = 0, y: float = 0, z: float = 0, sender: str = VH) -> None:
+        """Queues a message for the next tick. `target` is an object's name, or a scene's, like "scene#1"."""
+        target = self._simulation.world.check_target(canonical(target))
+        self._sends.append(Message(canonical(message_id), target, canonical(sender), whole(x), whole(y), whole(z)))
+
+    def step(self, ticks: int = 1) -> list[Message]:
+        """Runs ticks at once, with whatever input has arrived. Returns the messages that were delivered."""
+        self._poll()
+        delivered = [message for _ in range(ticks) for message in self._tick(time.perf_counter_ns())]
+        self._draw()
+        return delivered
+
+    def run(self, seconds: float | None = None) -> None:
+        """Keeps real time until `seconds` have passed in the world, `stop` is called or the window closes."""
+        if seconds is not None and not 0 <= seconds < math.inf:
+            raise InputError(f"a session cannot last {seconds} seconds. Give 0 or more.")
+        end = math.inf if seconds is None else self.ticks + round(seconds * TICK_HZ)
+
+        def tick(due_ns: int) -> bool:
+            self._poll()
+            is_last = self._stopping or self._display.closing or self.ticks + 1 >= end
+            # The last tick takes all that has arrived, so that none of it is missing from the trace.
+            self._tick(time.perf_counter_ns() if is_last else due_ns)
+            return not is_last
+
+        if self.ticks < end:
+            keep_time(tick, self._draw)
+        self._stopping = False
+
+    def stop(self) -> None:
+        """Makes `run` return after its next tick. Safe to call from another thread or a signal handler."""
+        self._stopping = True
+
+    def screenshot(self, path: FilePath) -> None:
+        """Saves the present frame as a PNG, both eyes side by side."""
+        self._display.screenshot(self._frame(), Path(path))
+
+    @property
+    def scene(self) -> int:
+        return self._simulation.world.scenes.current.number
+
+    @property
+    def ticks(self) -> int:
+        return self._simulation.ticks
+
+    @property
+    def state_hash(self) -> str:
+        return self._simulation.state_hash
+
+    def position(self, name: str) -> Vec3 | None:
+        """In metres: where an object's first picture is, or None if it has none. For `VH`, its feet."""
+        world = self._simulation.world
+        if canonical(name) == VH:
+            return world.human.feet
+        picture = world.stage.first_picture(world.actor(name).name)
+        return world.stage.pose(picture.key).position if picture else None
+
+    def variables(self, name: str) -> dict[str, Value]:
+        """A copy of an object's VORL variables."""
+        return dict(self._simulation.world.actor(canonical(name)).variables)
+
+    def head(self) -> Pose:
+        """A position and an orientation, in the world."""
+        return self._simulation.human.pose().head
+
+    def hand(self, side: str = "right") -> list[Pose]:
+        """The 26 joints in OpenXR's order, in the world."""
+        if side not in SIDES:
+            raise InputError(f"there is no '{side}' hand. Give 'left' or 'right'.")
+        return body_of(self._simulation.human.pose()).arms[side].joints
+
+    def report(self) -> dict[str, Any]:
+        """What `manikin run --json` prints."""
+        report = {**self._simulation.report(), "frames": self._display.frames}
+        if self._recorder:
+            report["recording"] = {"path": str(self._recorder.path), "error": self._recorder.failure or None}
+        return report
+
+    def _poll(self) -> None:
+        desktop, now_ns = self._rig.desktop, time.perf_counter_ns() - self._epoch_ns
+        for reading in self._display.poll():
+            assert desktop is not None
+            self._desktop_events.append(DeviceEvent(desktop.name, "received", now_ns, reading.encode()))
+
+    def _tick(self, clock_ns: int) -> list[Message]:
+        if not self._close.alive:
+            raise InputError("this session is closed. Start a new one.")
+        events, self._desktop_events = self._desktop_events, []
+        if self._devices:
+            self._now_ns = max(self._now_ns, clock_ns - self._epoch_ns)
+            while self._devices.events and self._devices.events[0].time_ns <= self._now_ns:
+                events.append(self._devices.events.popleft())
+        else:
+            self._now_ns = tick_time_ns(self.ticks)
+        given, self._sends = TickInput(self._now_ns, events, self._sends), []
+        delivered = (self._recorder or self._simulation).tick(given)
+        notices = self._simulation.notices()
+        for notice in notices:
+            if notice not in self._notices:
+                log.warning(notice)
+        self._notices = notices
+        return delivered
+
+    def _frame(self) -> Frame:
+        frame = self._simulation.frame()
+        if self._recorder and self._recorder.failure:
+            return dataclasses.replace(frame, notice=f"The recording has stopped.\n{frame.notice}".strip())
+        return frame
+
+    def _draw(self) -> None:
+        if self._display.has_window:
+            self._display.show(self._frame())

@@ -1,0 +1,61 @@
+"""The records of a trace. Released traces must stay readable: add fields with defaults, and change none."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from manikin.rig import Rig
+from manikin.simulation import TickInput
+from manikin.world.messages import Message
+from manikin_drivers.device import EventKind
+
+FORMAT_VERSION = 1
+HEADER_NAME = "manikin"
+FILE_PREFIX = "world/"
+
+TICK_TOPIC, EVENTS_TOPIC, POSES_TOPIC, KEYFRAME_TOPIC = "/tick", "/events", "/poses", "/keyframe"
+BYTE_KINDS = ("received", "sent")
+
+
+def bytes_topic(device: str, kind: str) -> str:
+    return f"/devices/{device}/{kind}"
+
+
+class Header(msgspec.Struct, frozen=True):
+    world: str
+    """The name of the world's main file among the attachments. Empty for the plain room."""
+    rig: Rig
+    seed: int
+    build: dict[str, str]
+    started_unix_ns: int
+    """The wall clock at zero of the clock that stamps events."""
+
+
+class StoredEvent(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A device event without its bytes, which are the next message on that device's own topic."""
+
+    device: str
+    kind: EventKind
+    time_ns: int
+    reason: str = ""
+
+
+class TickRecord(msgspec.Struct, frozen=True, omit_defaults=True):
+    now_ns: int
+    state_hash: str
+    scene: int
+    input: list[StoredEvent] = []
+    sends: list[Message] = []
+
+
+class Tick(NamedTuple):
+    """All that a trace holds about one tick."""
+
+    number: int
+    input: TickInput
+    state_hash: str
+    scene: int
+    events: list[Message]
+    poses: bytes
+    keyframe: bytes | None
+    """The state before this tick."""

@@ -1,0 +1,115 @@
+"""Records a simulation from another thread, so that a slow or full disk never holds up a tick."""
+
+import contextlib
+import logging
+import queue
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from manikin.frame import Frame
+from manikin.simulation import Simulation, TickInput
+from manikin.ticks import KEYFRAME_TICKS, TICK_HZ, TICK_S
+from manikin.trace.format import Header, Tick
+from manikin.trace.poses import FrameEncoder
+from manikin.trace.writer import TraceWriter, create_output
+from manikin.world.messages import Message
+
+_FLUSH_S = 0.15
+"""With the tick in hand, this bounds what a killed session loses."""
+_MOST_WAITING_TICKS = 30 * TICK_HZ
+
+log = logging.getLogger("manikin")
+
+
+class _Entry(NamedTuple):
+    tick: Tick
+    frame: Frame
+    new_files: list[tuple[str, bytes]]
+
+
+class Recorder:
+    def __init__(
+        self, path: Path, header: Header, simulation: Simulation, *, overwrite: bool, live: bool = True
+    ) -> None:
+        """A live recorder gives up if the disk falls far behind. Any other waits for it."""
+        self.path = path
+        self.failure = ""
+        """Why the recording stopped early, if it did."""
+        self._simulation, self._live = simulation, live
+        self._files_taken = 0
+        self._flushed_ticks = 0
+        self._file = create_output(path, overwrite=overwrite)
+        self._entries: queue.Queue[_Entry | None] = queue.Queue(_MOST_WAITING_TICKS)
+        self._thread = threading.Thread(
+            target=self._run, args=(header, self._new_files()), name="manikin-recorder", daemon=True
+        )
+        self._thread.start()
+
+    def tick(self, given: TickInput) -> list[Message]:
+        """Runs one tick of the simulation, and records it."""
+        simulation = self._simulation
+        if self.failure:
+            return simulation.tick(given)
+        number, keyframe = simulation.ticks, simulation.keyframe()
+        events = simulation.tick(given)
+        tick = Tick(number, given, simulation.state_hash, simulation.world.scenes.current.number, events, b"", keyframe)
+        try:
+            self._entries.put(_Entry(tick, simulation.frame(), self._new_files()), block=not self._live)
+        except queue.Full:
+            self._fail("the disk cannot keep up")
+        return events
+
+    def close(self) -> None:
+        self._entries.put(None)
+        self._thread.join()
+
+    def _new_files(self) -> list[tuple[str, bytes]]:
+        new = self._simulation.world.files.fetched[self._files_taken :]
+        self._files_taken += len(new)
+        return new
+
+    def _run(self, header: Header, first_files: list[tuple[str, bytes]]) -> None:
+        closed = False
+        try:
+            writer = TraceWriter(self._file, header)
+            for name, data in first_files:
+                writer.add_file(name, data)
+            self._write_entries(writer)
+            closed = True
+            if not self.failure:  # a trace that stopped early must not pass for complete
+                writer.finish()
+        except OSError as error:
+            self._fail(error.strerror or str(error))
+        finally:
+            with contextlib.suppress(OSError):
+                self._file.close()
+            while not closed:  # keep taking entries, so that nobody waits on a full queue
+                closed = self._entries.get() is None
+
+    def _write_entries(self, writer: TraceWriter) -> None:
+        """Returns when the recorder is closed."""
+        frames = FrameEncoder()
+        written, flush_at = 0, 0.0
+        while True:
+            with contextlib.suppress(queue.Empty):
+                if (entry := self._entries.get(timeout=_FLUSH_S / 3)) is None:
+                    return
+                for name, data in entry.new_files:
+                    writer.add_file(name, data)
+                poses = frames.encode(entry.frame, whole=entry.tick.number % KEYFRAME_TICKS == 0)
+                writer.add_tick(entry.tick._replace(poses=poses))
+                written += 1
+            if time.monotonic() >= flush_at:
+                writer.flush()
+                self._flushed_ticks, flush_at = written, time.monotonic() + _FLUSH_S
+
+    def _fail(self, cause: str) -> None:
+        if not self.failure:
+            self.failure = (
+                f"{self.path}: recording stopped: {cause}. Its first {self._flushed_ticks * TICK_S:.1f} s are safe. "
+                "Free some disk space, or record to another disk."
+            )
+            if self._live:
+                log.warning("%s The session goes on, unrecorded.", self.failure)

@@ -1,0 +1,79 @@
+"""Writes the records of a trace to a file."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+from mcap.writer import IndexType, Writer
+
+from manikin.ticks import tick_time_ns
+from manikin.trace import format as fmt
+from manikin_drivers.errors import InputError
+
+_LARGEST_CHUNK_BYTES = 4 << 20
+_JSON_OBJECT = b'{"type": "object"}'
+
+
+def check_output(path: Path, *, overwrite: bool) -> None:
+    if path.is_file() and path.stat().st_size and not overwrite:
+        raise InputError(f"{path} already exists. Choose another name, or replace it with --overwrite.")
+
+
+def create_output(path: Path, *, overwrite: bool) -> BinaryIO:
+    """Never replaces a file that has content, unless told to."""
+    try:
+        check_output(path, overwrite=overwrite)
+        # "x" fails if another session has created the file since the check.
+        return path.open("wb") if path.exists() else path.open("xb")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Choose a file in a folder that you can write to.") from None
+
+
+class TraceWriter:
+    """Each method may raise OSError. What has been flushed stays readable whatever happens later."""
+
+    def __init__(self, file: BinaryIO, header: fmt.Header) -> None:
+        self._file = file
+        # An index of every message would double the size of a file that is flushed this often.
+        indexes = IndexType.CHUNK | IndexType.ATTACHMENT | IndexType.METADATA
+        self._mcap = mcap = Writer(file, chunk_size=_LARGEST_CHUNK_BYTES, index_types=indexes)
+        mcap.start(library=f"manikin {header.build.get('manikin', '')}")
+        metadata = {"format_version": str(fmt.FORMAT_VERSION), "header": msgspec.json.encode(header).decode()}
+        mcap.add_metadata(fmt.HEADER_NAME, metadata)
+        self._channels = {}
+        for topic, name in ((fmt.TICK_TOPIC, "manikin.Tick"), (fmt.EVENTS_TOPIC, "manikin.Message")):
+            schema = mcap.register_schema(name, "jsonschema", _JSON_OBJECT)
+            self._channels[topic] = mcap.register_channel(topic, "json", schema)
+        for topic in (fmt.POSES_TOPIC, fmt.KEYFRAME_TOPIC):
+            self._channels[topic] = mcap.register_channel(topic, "msgpack", 0)
+        for topic in (fmt.bytes_topic(device.name, kind) for device in header.rig.devices for kind in fmt.BYTE_KINDS):
+            self._channels[topic] = mcap.register_channel(topic, "application/octet-stream", 0)
+
+    def add_file(self, name: str, data: bytes) -> None:
+        self._mcap.add_attachment(0, 0, fmt.FILE_PREFIX + name, "application/octet-stream", data)
+
+    def add_tick(self, tick: fmt.Tick) -> None:
+        """The tick's own record goes last: once it is in the file, so is the rest."""
+        time_ns = tick_time_ns(tick.number)
+
+        def add(topic: str, data: bytes, published_ns: int = time_ns) -> None:
+            self._mcap.add_message(self._channels[topic], time_ns, data, published_ns)
+
+        if tick.keyframe:
+            add(fmt.KEYFRAME_TOPIC, tick.keyframe)
+        for event in tick.input.events:
+            if event.kind in fmt.BYTE_KINDS:
+                add(fmt.bytes_topic(event.device, event.kind), event.data, event.time_ns)
+        for message in tick.events:
+            add(fmt.EVENTS_TOPIC, msgspec.json.encode(message))
+        add(fmt.POSES_TOPIC, tick.poses)
+        events = [fmt.StoredEvent(event.device, event.kind, event.time_ns, event.reason) for event in tick.input.events]
+        record = fmt.TickRecord(tick.input.now_ns, tick.state_hash, tick.scene, events, tick.input.sends)
+        add(fmt.TICK_TOPIC, msgspec.json.encode(record))
+
+    def flush(self) -> None:
+        self._mcap.flush()
+
+    def finish(self) -> None:
+        self._mcap.finish()
+        self._file.close()
