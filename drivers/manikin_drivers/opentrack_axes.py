@@ -3,6 +3,7 @@
 +x is left, +y up and +z back, in centimetres. +yaw turns right, +pitch looks up and +roll drops the left ear.
 """
 
+import functools
 import math
 import re
 from collections.abc import Mapping
@@ -15,8 +16,9 @@ _LARGEST_CM = 10_000.0
 _LARGEST_DEG = 1e7  # some trackers count whole turns instead of wrapping
 
 
-def axis_list(text: str) -> list[str]:
-    return re.findall(r"[^\s,;]+", text.lower())
+@functools.lru_cache
+def axis_list(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\s,;]+", text.lower()))
 
 
 def check_inversions(text: str) -> None:
@@ -26,7 +28,7 @@ def check_inversions(text: str) -> None:
 
 def convert(reading: Mapping[str, float], invert: str) -> tuple[Vec3, Quat] | None:
     """A position and an orientation in our axes, or None if these numbers are no pose."""
-    inverted = axis_list(invert) if invert else ()
+    inverted = axis_list(invert)
     x, y, z, yaw, pitch, roll = (-reading[axis] if axis in inverted else reading[axis] for axis in AXES)
     # Written so that NaN fails too.
     if not (abs(x) + abs(y) + abs(z) < _LARGEST_CM and abs(yaw) + abs(pitch) + abs(roll) < _LARGEST_DEG):

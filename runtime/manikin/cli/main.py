@@ -1,6 +1,8 @@
 """The `manikin` program: its commands, and its exit statuses."""
 
+import gc
 import logging
+import os
 import sys
 
 import typer
@@ -24,6 +26,9 @@ app.add_typer(trace.app, name="trace")
 
 
 def main() -> None:
+    # Start-up makes a great many objects and no garbage, and Python's default would sweep them all many times.
+    gc.set_threshold(50_000)
+    os.environ.setdefault("MUJOCO_GL", "disable")  # or MuJoCo loads a GL of its own
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("manikin: %(message)s"))
     log = logging.getLogger("manikin")
@@ -35,3 +40,5 @@ def main() -> None:
     except InputError as error:
         log.error("%s", error)
         sys.exit(BAD_INPUT)
+    finally:
+        gc.freeze()  # nor is there any use in sweeping them at exit

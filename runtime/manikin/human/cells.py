@@ -1,6 +1,7 @@
 """The unit cells that a move passes through, for `OM_POS`."""
 
-from manikin.world.messages import whole
+import math
+
 from manikin_drivers.geometry import Vec3
 
 MOST_CELLS = 400
@@ -11,7 +12,7 @@ Cell = tuple[int, int, int]
 
 def cells_entered(start: Vec3, end: Vec3) -> list[Cell]:
     """In order along the line, without the cell of `start`. Both points are in world units."""
-    cell, last = [whole(part) for part in start], [whole(part) for part in end]
+    cell, last = [math.floor(part + 0.5) for part in start], [math.floor(part + 0.5) for part in end]
     if cell == last:
         return []
     if sum(abs(b - a) for a, b in zip(cell, last, strict=True)) > MOST_CELLS:

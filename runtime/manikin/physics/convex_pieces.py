@@ -1,16 +1,13 @@
 """Splits a mesh into convex pieces, because MuJoCo collides a mesh as its convex hull.
 
-A set of triangles becomes one piece if its hull stays close to those triangles everywhere. Otherwise it is
-halved and each half is tried. So a convex part stays solid, and a concave one becomes a shell.
+A closed, convex part is one solid piece. Any other is halved until each patch is flat and has no hole or
+notch, and each patch is then thickened into a slab. So bowls, doorways and rooms stay hollow.
 """
 
 import heapq
 import itertools
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from manikin.formats.mesh import Floats, Indices, area_vectors, unit_rows
 
@@ -20,44 +17,80 @@ ROOM_SIZE_M = 1.8
 
 _TOLERANCE_SHARE, _LARGEST_TOLERANCE_M = 0.01, 0.02
 _THINNEST_M, _THICKEST_M = 0.002, 0.03
-_MOST_PROBED_FACES = 32
-_NEAR_TRIANGLES = 24
+_MOST_PLANES, _MOST_POINTS = 1000, 4000
+_PROBES = 128
+_TRIANGLES_AT_ONCE = 2000
+
+# Each probe mixes three of a patch's outermost points, and so lies somewhere in its hull.
+_COMPASS = np.array([np.cos(np.arange(16) * np.pi / 8 + 0.1), np.sin(np.arange(16) * np.pi / 8 + 0.1)])
+_SPREAD = np.arange(1, _PROBES + 1)[:, None] * np.sqrt([2, 3, 5, 7, 11, 13]) % 1
+_PROBE_POINTS = (_SPREAD[:, :3] * 16).astype(np.intp)
+_PROBE_WEIGHTS = _SPREAD[:, 3:] / _SPREAD[:, 3:].sum(axis=1, keepdims=True)
 
 
 def convex_pieces(corners: Floats, *, fixed: bool) -> list[Floats]:
     """`corners` holds the points, in metres, of triangles that have area. Returns the points of each piece."""
-    _, welded = np.unique(corners.reshape(-1, 3).round(7) + 0.0, axis=0, return_inverse=True)
-    triangles = welded.reshape(-1, 3)
+    triangles = np.unique(corners.reshape(-1, 3).round(7) + 0.0, axis=0, return_inverse=True)[1].reshape(-1, 3)
     size_m = float(np.linalg.norm(_extents(corners)))
     tolerance_m = min(size_m * _TOLERANCE_SHARE, _LARGEST_TOLERANCE_M)
-    front, back = np.empty_like(corners), np.empty_like(corners)
+    front, back = corners.copy(), corners.copy()
     order = itertools.count()
     # The worst piece is split first, so that a mesh which runs out of pieces is evenly coarse.
     worst_first: list[tuple[float, int, Indices]] = []
+
+    def add(patch: Indices, misfit_m: float) -> None:
+        heapq.heappush(worst_first, (-misfit_m, next(order), patch))
+
     for part in _connected_parts(triangles):
         is_room = fixed and _extents(corners[part]).min() >= ROOM_SIZE_M
-        front[part], back[part] = _thickened(corners[part], triangles[part], size_m, is_room=is_room)
-        gap_m = size_m if is_room else _hull_gap_m(corners[part])
-        heapq.heappush(worst_first, (-gap_m, next(order), part))
+        if not is_room and _is_convex_solid(corners[part], triangles[part], tolerance_m):
+            add(part, 0.0)
+        else:
+            front[part], back[part] = _thickened(corners[part], triangles[part], size_m, is_room=is_room)
+            add(part, _misfit_m(corners[part], tolerance_m))
     while -worst_first[0][0] > tolerance_m and len(worst_first) < MOST_PIECES:
         for half in _halves(corners, heapq.heappop(worst_first)[2]):
-            heapq.heappush(worst_first, (-_hull_gap_m(corners[half]), next(order), half))
-    return [_hull_points(np.concatenate([front[part], back[part]]).reshape(-1, 3)) for *_, part in worst_first]
+            add(half, _misfit_m(corners[half], tolerance_m))
+    return [_with_volume(np.concatenate([front[patch], back[patch]]).reshape(-1, 3)) for *_, patch in worst_first]
 
 
 def _extents(corners: Floats) -> Floats:
-    extents: Floats = np.ptp(corners.reshape(-1, 3), axis=0)
-    return extents
+    return np.ptp(corners.reshape(-1, 3), axis=0)
+
+
+def _principal_axes(points: Floats) -> Floats:
+    """The points about their mean, along their own axes, thinnest first."""
+    centred = points - points.mean(axis=0)
+    return centred @ np.linalg.eigh(centred.T @ centred)[1]
 
 
 def _connected_parts(triangles: Indices) -> list[Indices]:
-    links = (triangles[:, :2].ravel(), triangles[:, 1:].ravel())
-    graph = coo_matrix((np.ones(len(links[0])), links), shape=(triangles.max() + 1,) * 2)
-    labels = connected_components(graph, directed=False)[1][triangles[:, 0]]
-    parts = np.unique(labels)
+    labels = np.arange(triangles.max() + 1)
+    while np.ptp(roots := labels[triangles], axis=1).any():
+        np.minimum.at(labels, roots, roots.min(axis=1, keepdims=True))
+        while (labels != labels[labels]).any():
+            labels = labels[labels]
+    parts = np.unique(roots)
     if len(parts) > MOST_PIECES // 2:  # loose triangles, not parts
         return [np.arange(len(triangles))]
-    return [np.flatnonzero(labels == part) for part in parts]
+    return [np.flatnonzero(roots[:, 0] == part) for part in parts]
+
+
+def _edges(triangles: Indices) -> tuple[Indices, Indices]:
+    """A number for each edge as it runs, and one for it reversed."""
+    starts, ends, base = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel(), triangles.max() + 1
+    return starts * base + ends, ends * base + starts
+
+
+def _is_convex_solid(corners: Floats, triangles: Indices, tolerance_m: float) -> bool:
+    if (np.unique(np.minimum(*_edges(triangles)), return_counts=True)[1] % 2).any():
+        return False
+    areas, points = area_vectors(corners), corners.reshape(-1, 3)
+    largest = np.argsort(-np.linalg.norm(areas, axis=1), kind="stable")[:_MOST_PLANES]
+    normals = unit_rows(areas[largest])
+    heights = points[:: 1 + len(points) // _MOST_POINTS] @ normals.T - (corners[largest, 0] * normals).sum(axis=1)
+    # Winding is unreliable, so each face may have the rest on either side.
+    return bool(np.minimum(heights.max(axis=0), -heights.min(axis=0)).max() <= tolerance_m)
 
 
 def _thickened(corners: Floats, triangles: Indices, size_m: float, *, is_room: bool) -> tuple[Floats, Floats]:
@@ -65,58 +98,50 @@ def _thickened(corners: Floats, triangles: Indices, size_m: float, *, is_room: b
     areas = area_vectors(corners)
     normals = unit_rows(areas)[:, None]
     thickness_m = float(np.clip(size_m * _TOLERANCE_SHARE, 2 * _THINNEST_M, _THICKEST_M))
-    starts, ends, base = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel(), triangles.max() + 1
-    is_closed = np.array_equal(np.sort(starts * base + ends), np.sort(ends * base + starts))
+    has_an_inside = np.array_equal(*np.sort(_edges(triangles)))
     volume = float((corners[:, 0] * areas).sum()) / 3
     mean_wall_m = 2 * abs(volume) / float(np.linalg.norm(areas, axis=1).sum())
-    if is_closed and not is_room and mean_wall_m > _THINNEST_M:
+    if has_an_inside and not is_room and mean_wall_m > _THINNEST_M:
         return corners, corners - np.sign(volume) * normals * min(thickness_m, mean_wall_m / 2)
     half_m = min(thickness_m / 2, 0.005)
     return corners + normals * half_m, corners - normals * half_m
 
 
-def _hull_gap_m(corners: Floats) -> float:
-    """How far the hull of these triangles strays from them, as it does across a hollow or a doorway."""
+def _misfit_m(corners: Floats, tolerance_m: float) -> float:
+    """How far a patch's hull strays from it: across its curve or, if it is flat, over a hole or a notch."""
     if len(corners) == 1:
         return 0.0
-    points = np.unique(corners.reshape(-1, 3), axis=0)
-    if len(points) < 4:
-        return 0.0
-    # Joggling lets Qhull take points that lie in a plane.
-    faces = points[ConvexHull(points, qhull_options="QJ").simplices]
-    faces = faces[np.argsort(-np.linalg.norm(area_vectors(faces), axis=1))[:_MOST_PROBED_FACES]]
-    weights = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4], [3, 3, 0], [0, 3, 3], [3, 0, 3]]) / 6
-    probes = (weights @ faces).reshape(-1, 3)
-    near = np.broadcast_to(np.arange(len(corners)), (len(probes), len(corners)))
-    if len(corners) > 2 * _NEAR_TRIANGLES:
-        # A large triangle can be near a probe while its centre is far.
-        largest = np.argsort(-np.linalg.norm(area_vectors(corners), axis=1))[:_NEAR_TRIANGLES]
-        near = np.hstack([KDTree(corners.mean(1)).query(probes, _NEAR_TRIANGLES)[1], near[:, largest]])
-    return float(_distances(probes[:, None], corners[near]).min(1).max())
+    points = _principal_axes(corners.reshape(-1, 3))
+    if (depth_m := float(np.ptp(points[:, 0]))) > tolerance_m:
+        return depth_m
+    flat = points[:, 1:]
+    outermost = flat[(flat @ _COMPASS).argmax(axis=0)]
+    probes = (outermost[_PROBE_POINTS] * _PROBE_WEIGHTS[..., None]).sum(axis=1)
+    lots = np.array_split(flat.reshape(-1, 3, 2), 1 + len(corners) // _TRIANGLES_AT_ONCE)
+    return float(np.min([_distances(probes, lot) for lot in lots], axis=0).max())
 
 
 def _distances(points: Floats, corners: Floats) -> Floats:
-    """From each point to each of its triangles."""
-    edges = np.roll(corners, -1, axis=-2) - corners
-    offsets = points[..., None, :] - corners
-    along = np.clip((offsets * edges).sum(-1) / (edges * edges).sum(-1), 0, 1)
-    to_edges = np.linalg.norm(offsets - along[..., None] * edges, axis=-1).min(-1)
-    normals = unit_rows(np.cross(edges[..., 0, :], edges[..., 1, :]))
-    is_over = ((np.cross(edges, offsets) * normals[..., None, :]).sum(-1) >= 0).all(-1)
-    return np.where(is_over, np.abs((offsets[..., 0, :] * normals).sum(-1)), to_edges)
+    """In the plane, from each point to the nearest triangle."""
+    edge_x, edge_y = (corners[:, [1, 2, 0]] - corners).T[..., None]
+    x, y = points.T[:, None, None] - corners.T[..., None]
+    along = np.clip((x * edge_x + y * edge_y) / (edge_x**2 + edge_y**2 + 1e-30), 0, 1)
+    sides = edge_x * y - edge_y * x
+    is_inside = ((sides > 0).all(axis=0) | (sides < 0).all(axis=0)).any(axis=0)
+    return np.where(is_inside, 0.0, np.hypot(x - along * edge_x, y - along * edge_y).min(axis=(0, 1)))
 
 
-def _halves(corners: Floats, part: Indices) -> list[Indices]:
-    centres = corners[part].mean(1)
+def _halves(corners: Floats, patch: Indices) -> list[Indices]:
+    """Cuts across the patch's longest side. Box centres keep the two triangles of a quad together."""
+    centres = (corners[patch].min(axis=1) + corners[patch].max(axis=1)) / 2
     along = centres[:, np.ptp(centres, axis=0).argmax()]
     order = np.argsort(along, kind="stable")
-    cut = int(np.clip(np.searchsorted(along[order], (along.min() + along.max()) / 2), 1, max(1, len(part) - 1)))
-    return [half for half in (part[order[:cut]], part[order[cut:]]) if len(half)]
+    cut = np.clip(np.searchsorted(along[order], (along.min() + along.max()) / 2), 1, len(patch) - 1)
+    return [patch[order[:cut]], patch[order[cut:]]]
 
 
-def _hull_points(points: Floats) -> Floats:
-    try:
-        hull: Floats = points[ConvexHull(points).vertices]
-    except QhullError:  # a sliver: give it some body
-        hull = (points[:, None] + np.vstack([np.eye(3), -np.eye(3)]) * _THINNEST_M / 2).reshape(-1, 3)
-    return hull
+def _with_volume(points: Floats) -> Floats:
+    """MuJoCo refuses a hull that is flat."""
+    if np.ptp(_principal_axes(points)[:, 0]) < _THINNEST_M / 2:
+        points = (points[:, None] + np.vstack([np.eye(3), -np.eye(3)]) * _THINNEST_M / 2).reshape(-1, 3)
+    return np.unique(points, axis=0)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from manikin.files import WorldFiles
 from manikin.formats.mesh import Floats, area_vectors
+from manikin.physics.convex_pieces import convex_pieces
 from manikin.physics.hand import GROUND_ID, HAND_IDS, HandBody
 from manikin.physics.model import (
     FIXED_GROUP,
@@ -187,8 +188,6 @@ class Space:
             if not len(corners):
                 self._pieces[body.geometry] = []
             elif body.solid:
-                from manikin.physics.convex_pieces import convex_pieces  # scipy is slow to import
-
                 self._pieces[body.geometry] = convex_pieces(corners, fixed=not body.mass_kg)
             else:  # the first triangle twice, because MuJoCo wants four points
                 self._pieces[body.geometry] = [np.concatenate([corners[:1], corners]).reshape(-1, 3)]

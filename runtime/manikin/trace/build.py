@@ -10,7 +10,7 @@ import manikin
 import manikin_calibration
 import manikin_drivers
 
-_LIBRARIES = ("manikin", "mujoco-core", "numpy", "scipy", "trimesh")
+_LIBRARIES = ("manikin", "mujoco-core", "numpy", "trimesh")
 _OUTSIDE_THE_TICK = {"cli", "demo", "display", "emulation", "links", "process", "render", "trace"}
 
 
