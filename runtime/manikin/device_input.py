@@ -36,7 +36,7 @@ class DeviceInput:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.driver = find_driver(device.driver)
-        self.health = Health()
+        self.health = Health(stale=self.driver.link is not None)
         self._protocol = device.new_protocol()
         self._filter = build_filter(self.driver.default_filter)
 
@@ -49,22 +49,22 @@ class DeviceInput:
             health.samples += len(samples)
             health.last_byte_ns = event.time_ns
             if samples:
+                if not self._is_heard(event.time_ns):  # what the filter remembers is out of date
+                    self._filter = build_filter(self.driver.default_filter)
                 health.last_sample_ns = event.time_ns
         elif event.kind == "opened":
             health.openings += 1
             health.closed_because, health.opened_ns = "", event.time_ns
             health.last_byte_ns = health.last_sample_ns = None
-            self._filter = build_filter(self.driver.default_filter)
         elif event.kind == "closed":
             health.closed_because = event.reason
         return samples, [self._filter.apply(sample) for sample in samples]
 
     def judge(self, now_ns: int) -> None:
         health = self.health
-        heard = health.last_sample_ns is not None and now_ns - health.last_sample_ns <= STALE_AFTER_NS
         is_starting = health.last_sample_ns is None and now_ns - health.opened_ns < _BOOT_NS
         has_wire = self.driver.link is not None  # a mouse at rest sends nothing
-        health.stale = has_wire and (bool(health.closed_because) or not heard)
+        health.stale = has_wire and (bool(health.closed_because) or not self._is_heard(now_ns))
         if not health.stale or (is_starting and not health.closed_because):
             health.trouble = ""
         elif health.closed_because:
@@ -73,6 +73,10 @@ class DeviceInput:
             health.trouble = f"bytes arrive, but make no {self.device.driver} frames. Check the driver and baud rate"
         else:
             health.trouble = "the port is open but silent. Check the device's power and cable, or its sender"
+
+    def _is_heard(self, now_ns: int) -> bool:
+        last_ns = self.health.last_sample_ns
+        return last_ns is not None and now_ns - last_ns <= STALE_AFTER_NS
 
     def report(self) -> dict[str, object]:
         health = self.health

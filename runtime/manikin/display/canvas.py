@@ -27,6 +27,7 @@ class Canvas:
     def __init__(self, context: moderngl.Context, files: WorldFiles, viewer: Viewer) -> None:
         self.context, self.viewer = context, viewer
         self._renderer = Renderer(context, files)
+        self._picture_targets: dict[Size, moderngl.Framebuffer] = {}
 
     def draw(
         self, frame: Frame, target: moderngl.Framebuffer, size: Size, mode: StereoMode, left_eye_row: int = 0
@@ -38,14 +39,11 @@ class Canvas:
     def picture(
         self, frame: Frame, size: Size = SCREENSHOT_SIZE, mode: StereoMode = StereoMode.SIDE_BY_SIDE
     ) -> Image.Image:
-        color = self.context.renderbuffer(size)
-        target = self.context.framebuffer(color)
-        try:
-            self.draw(frame, target, size, mode)
-            return Image.frombytes("RGB", size, target.read()).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
-        finally:
-            target.release()
-            color.release()
+        if size not in self._picture_targets:
+            self._picture_targets[size] = self.context.framebuffer(self.context.renderbuffer(size))
+        target = self._picture_targets[size]
+        self.draw(frame, target, size, mode)
+        return Image.frombytes("RGB", size, target.read()).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
 
 
 @contextlib.contextmanager

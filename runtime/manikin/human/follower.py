@@ -1,7 +1,5 @@
 """Turns a tracked palm, which comes in steps and sometimes jumps, into a goal that moves smoothly."""
 
-import math
-
 import msgspec
 
 from manikin.ticks import TICK_HZ, TICK_S
@@ -31,20 +29,23 @@ class Follower(msgspec.Struct):
     """It is crossing a jump, at a set speed."""
     last_step_m: float = 0.0
     ticks_since_step: int = 0
+    ticks_to_arrive: float = 0.0
 
     def advance(self, target: Pose, rate_hz: float, glide_m_s: float) -> None:
         self.ticks_since_step += 1
+        period_ticks = TICK_HZ / rate_hz
         if step_m := length(subtract(target.position, self.target.position)):
             recent_m = self.last_step_m if self.ticks_since_step <= _STEP_MEMORY_TICKS else 0.0
             is_jump = step_m > _JUMP_M + _JUMP_GROWTH * recent_m
             self.gliding = self.gliding or is_jump
             self.last_step_m, self.ticks_since_step = 0.0 if is_jump else step_m, 0
+            # Each step takes one period, even if it came early, so that a throw leaves at the arm's speed.
+            self.ticks_to_arrive = min(self.ticks_to_arrive + period_ticks, 1.5 * period_ticks)
         self.target = target
-        # Each step is spread over the device's period, so that a throw leaves at the arm's speed.
-        period_ticks = math.ceil(TICK_HZ / rate_hz)
         remaining = subtract(target.position, self.goal.position)
-        move = scaled(remaining, 1 / max(1, period_ticks - self.ticks_since_step))
-        turn = scaled(turn_between(self.goal.orientation, target.orientation), 1 / (2 * period_ticks - 1))
+        move = scaled(remaining, 1 / max(1.0, self.ticks_to_arrive))
+        self.ticks_to_arrive = max(0.0, self.ticks_to_arrive - 1)
+        turn = scaled(turn_between(self.goal.orientation, target.orientation), 1 / max(1.0, 2 * period_ticks - 1))
         turn = limited(turn, _FASTEST_TURN_RAD_S * TICK_S)
         if self.gliding:
             move = limited(remaining, glide_m_s * TICK_S)

@@ -35,9 +35,10 @@ POINTER_REACH_M = 1.6
 """A mouse cannot judge depth, so its hand takes what it points at within this distance of the eyes."""
 
 _CATCH_UP_PER_S, _FASTEST_CATCH_UP_M_S = 20.0, 1.0
-_NEWTONS_PER_M_S, _NM_PER_RAD = 80.0, 14.0
+_NEWTONS_PER_M_S, _NM_PER_RAD = 125.0, 14.0
 _EMPTY_GLIDE_M_S, _LADEN_GLIDE_M_S = 2.5, 0.6
 _STUCK_M, _STUCK_TICKS, _ARRIVED_M = 0.4, TICK_HZ // 2, 0.03
+_FOLLOW_THROUGH_TICKS = 20  # the opening fingers must not clip what has just been thrown
 _RELAXED = (0.1,) * 5
 
 
@@ -49,6 +50,7 @@ class Hand(msgspec.Struct):
     grip: Grip | None = None
     passing_through: int | None = None
     """The body that it holds, or has let go and not yet cleared."""
+    ticks_since_release: int = 0
     stuck_ticks: int = 0
 
     @classmethod
@@ -126,7 +128,7 @@ class Hand(msgspec.Struct):
     def let_go(self, world: LiveWorld) -> None:
         """The thing keeps its speed, unless that came from a glide or a pull and not from the wearer."""
         if grip := self.grip:
-            space, self.grip = world.stage.space, None
+            space, self.grip, self.ticks_since_release = world.stage.space, None, 0
             pose = space.pose(grip.body_id)
             if self.follower.gliding or grip.arriving:
                 space.place(grip.body_id, pose)
@@ -156,8 +158,10 @@ class Hand(msgspec.Struct):
             self.solid = False
         elif world.stage.rearranged or (not self.solid and (self.grip or error_m < _ARRIVED_M)):
             self.solid = not body.overlaps_anything(ignoring=self.passing_through)
-        if self.passing_through is not None and not self.grip and not body.overlaps(self.passing_through):
-            self.passing_through = None
+        if self.passing_through is not None and not self.grip:
+            self.ticks_since_release += 1
+            if self.ticks_since_release > _FOLLOW_THROUGH_TICKS and not body.overlaps(self.passing_through):
+                self.passing_through = None
 
     def _body(self, world: LiveWorld) -> HandBody:
         return world.stage.space.hands[self.side]

@@ -58,6 +58,7 @@ class Renderer:
             self._scenery, self._batches = frame.scenery, Batches(frame.scenery.visuals, self._assets)
         size = (eye_size[0] * len(views), eye_size[1])
         if size != self._eyes.picture.size:
+            self._shadow_target.use()  # ModernGL binds the last framebuffer again, even a released one
             self._eyes.release()
             self._eyes = _EyeTargets(self._context, size)
         body = body_of(frame.human)

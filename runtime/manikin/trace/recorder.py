@@ -82,6 +82,8 @@ class Recorder:
                 writer.finish()
         except OSError as error:
             self._fail(error.strerror or str(error))
+        except Exception as error:  # whatever it is, the user must not go on believing that this records
+            self._fail(repr(error))
         finally:
             with contextlib.suppress(OSError):
                 self._file.close()

@@ -61,6 +61,8 @@ def blaming_script(label: str) -> Iterator[None]:
 
 def _run_python(world: LiveWorld, name: str) -> None:
     label = world.files.label(name)
+    if LOADING.get() is not None:
+        raise InputError('a world cannot start a session as it loads. Put that under `if __name__ == "__main__":`.')
     source = decode_text(world.files.require(name))
     if "\0" in source:
         raise InputError(f"{label}: not a text file. Save the script as UTF-8.")

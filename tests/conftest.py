@@ -1,0 +1,42 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+from manikin.display.canvas import offscreen_context
+from manikin_drivers import InputError
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def gl():
+    """A windowless context. A test that leaves a GL error in it fails."""
+    try:
+        with offscreen_context() as context:
+            yield context
+            assert context.error == "GL_NO_ERROR"
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def screen():
+    """The environment for a program that should open its window on a private Xvfb."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x800x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        yield {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        server.terminate()

@@ -1,0 +1,235 @@
+"""Ways to drive the product from outside. Wire bytes are built here by hand, not by its emulators."""
+
+import contextlib
+import json
+import os
+import socket
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from manikin.files import open_world
+from manikin.rig import Rig, Source, whole_role
+from manikin.simulation import Simulation, TickInput
+from manikin.ticks import TICK_HZ, tick_time_ns
+from manikin_drivers.device import Device, DeviceEvent, feed
+
+ROOT = Path(__file__).resolve().parent.parent
+OPEN, FIST, POINT = 0x00, 0xFF, 0xCF
+EMPTY_WORLD = "Scene#0 :description { }"
+
+
+def shared_data(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"needs the real data in {path}")
+    return path
+
+
+def write(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def glove_frame(x=0, y=0, z=0, rot=0, fingers=OPEN, key=0xFF):
+    return struct.pack("BbbbBBB", 0xA0, x, y, z, rot, fingers, key)
+
+
+def hatire_frame(code=0, angles=(0, 0, 0), translation=(0, 0, 0), order="<"):
+    return b"\xaa\xaa" + struct.pack(f"{order}H6f", code, *angles, *translation) + b"\x55\x55"
+
+
+def opentrack_datagram(x=0, y=0, z=0, yaw=0, pitch=0, roll=0):
+    return struct.pack("<6d", x, y, z, yaw, pitch, roll)
+
+
+def sign_rows(path):
+    """The six payload bytes of each row, read by the data's own notes."""
+    rows = []
+    for line in path.read_text().splitlines():
+        cells = line.split(",")
+        bends = [round(float(cell) * 4) for cell in cells[6:10]]
+        fingers = sum(bend << shift for bend, shift in zip(bends, (6, 4, 2, 0), strict=True))
+        rot = round(float(cells[3]) * 12) if float(cells[3]) >= 0 else 0xFF
+        rows.append((*(round(float(cell) * 128) for cell in cells[:3]), rot, fingers, int(cells[11], 16)))
+    return rows
+
+
+def decode(driver, *chunks, **options):
+    """Returns the samples and the protocol."""
+    protocol = Device("device", driver, options=options).new_protocol()
+    samples = [sample for chunk in chunks for sample in feed(protocol, DeviceEvent("device", "received", 0, chunk))[0]]
+    return samples, protocol
+
+
+def start_manikin(*arguments, env=None, **options):
+    environment = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "WAYLAND_DISPLAY")}
+    command = [sys.executable, "-m", "manikin", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, text=True, env=environment | (env or {}), **pipes | options)
+
+
+def finish(process, status=0):
+    """Returns standard output and standard error."""
+    out, err = process.communicate(timeout=120)
+    assert process.returncode == status, err
+    assert "Traceback" not in err
+    return out, err
+
+
+def manikin(*arguments, status=0, **options):
+    return finish(start_manikin(*arguments, **options), status)
+
+
+def report(*arguments, **options):
+    return json.loads(manikin(*arguments, "--json", **options)[0])
+
+
+def refusal(*arguments, **options):
+    """The one message with which bad input is refused."""
+    out, err = manikin(*arguments, status=2, **options)
+    assert not out
+    return err.strip().splitlines()[-1]
+
+
+def wait_until(condition, what, timeout_s=30):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.005)
+    return result
+
+
+def free_udp_port():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def children_of(pid):
+    tasks = Path(f"/proc/{pid}/task")
+    if not tasks.exists():
+        pytest.skip("needs Linux's /proc")
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
+                found.append(int(stat.parent.name))
+    return found
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+class Wire:
+    """A serial device's end of a pty, under a name that survives unplugging."""
+
+    def __init__(self, path):
+        self.path, self.heard, self._master = path, b"", None
+
+    def plug(self):
+        tty = pytest.importorskip("tty", reason="needs ptys")
+        self._master, slave = os.openpty()
+        tty.setraw(slave)
+        self.path.unlink(missing_ok=True)
+        self.path.symlink_to(os.ttyname(slave))
+        os.close(slave)
+        os.set_blocking(self._master, False)
+        return self
+
+    def unplug(self):
+        self.path.unlink()
+        os.close(self._master)
+
+    def is_open(self):
+        try:
+            self.heard += os.read(self._master, 4096)
+        except BlockingIOError:
+            pass
+        except OSError:
+            return False
+        return True
+
+    def send(self, data):
+        while data:
+            with contextlib.suppress(BlockingIOError):
+                data = data[os.write(self._master, data) :]
+
+
+class Wearer:
+    """A Power Glove and an opentrack head, worn into a simulation on a made-up clock."""
+
+    def __init__(self, folder, script=EMPTY_WORLD, *, name="world.vorl", ready=True, rig=None):
+        devices = (Device("glove", "powerglove"), Device("tracker", "opentrack"))
+        roles = {"right_hand": whole_role("right_hand", Source("glove")), "head": whole_role("head", Source("tracker"))}
+        self.rig = rig or Rig(devices, roles)
+        files, name = open_world(write(folder / name, script))
+        self.simulation = Simulation(name, files, self.rig, seed=0)
+        self.tick = self.simulation.tick
+        self.glove = {"x": 0, "y": 0, "z": 0, "rot": 0, "fingers": OPEN if ready else FIST, "key": 0xFF}
+        self.head = {}
+        self.silent = False
+        self.messages = []
+        self.after_tick = lambda: None
+        if ready:
+            self.wait(0.3)
+
+    def wait(self, seconds, **glove):
+        """Changes the glove at once, and holds it."""
+        self.glove |= glove
+        for _ in range(round(seconds * TICK_HZ)):
+            self._tick()
+        return self
+
+    def move(self, seconds, **counts):
+        start, ticks = dict(self.glove), round(seconds * TICK_HZ)
+        for tick in range(1, ticks + 1):
+            # The glove measures on its own clock, up to a tick before the tick that gets the frame.
+            done = (tick - self.simulation.ticks * 23 % TICK_HZ / 23 % 1) / ticks
+            self.glove |= {axis: round(start[axis] + (end - start[axis]) * done) for axis, end in counts.items()}
+            self._tick()
+        self.glove |= counts
+        return self
+
+    def press(self, key, seconds=0.1):
+        return self.wait(seconds, key=key).wait(0.1, key=0xFF)
+
+    def heard(self, message_id):
+        return [message for message in self.messages if message.id == message_id]
+
+    def position(self, name):
+        stage = self.simulation.world.stage
+        return stage.pose(stage.first_picture(name).key).position
+
+    def speed(self, name):
+        stage = self.simulation.world.stage
+        return sum(part**2 for part in stage.velocity(stage.first_picture(name).key)) ** 0.5
+
+    @property
+    def human(self):
+        return self.simulation.human.pose()
+
+    @property
+    def palm(self):
+        return self.human.hands[1].palm
+
+    @property
+    def feet(self):
+        return self.simulation.world.human.feet
+
+    def _tick(self):
+        number = self.simulation.ticks
+        now_ns = tick_time_ns(number)
+        events = [DeviceEvent("tracker", "received", now_ns, opentrack_datagram(**self.head))]
+        if number * 23 // TICK_HZ != (number - 1) * 23 // TICK_HZ and not self.silent:
+            events.append(DeviceEvent("glove", "received", now_ns, glove_frame(**self.glove)))
+        self.messages += self.tick(TickInput(now_ns, events))
+        self.after_tick()
