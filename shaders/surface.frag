@@ -40,6 +40,7 @@ float tile_shade() {
 
 void main() {
     vec4 surface = albedo * texture(picture, uv);
+    surface.a = round(surface.a * 4.0) / 4.0;  // it picks among four samples, and would flicker between two counts
     float tiles = tile_shade();
     // Winding is unreliable, so whichever side is seen is the front.
     vec3 seen_side = cross(dFdx(world_position), dFdy(world_position));

@@ -24,6 +24,8 @@ _DEVICE_NAME = re.compile(r"\w[\w .-]{0,63}")
 
 def read_rig(path: Path) -> Rig:
     document = _parse(path)
+    if not document:
+        raise InputError(f"{path}: this rig is empty. Add a table like [devices.glove], or leave the rig out.")
     _refuse_unknown(document, ("devices", "roles", "viewer", "format_version"), str(path))
     if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path}: only format_version {FORMAT_VERSION} can be read. Upgrade Manikin.")

@@ -47,9 +47,7 @@ def test_on_real_recordings_few_spikes_are_left_at_one_frame_of_lag():
         )
         smooth = median_filter(before, (5, 1), mode="nearest")
         errors += [np.abs(after[lag:] - smooth[: len(smooth) - lag])[:, :2].mean(1).sum() for lag in range(3)]
-    print(
-        f"spike frames: {spikes_before / frames:.2%} before, {spikes_after / frames:.2%} after; errors {errors / frames}"
-    )
+    print(f"spikes: {spikes_before / frames:.2%} before, {spikes_after / frames:.2%} after; errors {errors / frames}")
     assert spikes_before / frames > 0.015
     assert spikes_after / frames < 0.0015
     assert errors.argmin() == 1

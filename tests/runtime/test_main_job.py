@@ -31,7 +31,8 @@ from tests.support import (
 )
 
 # Wherever the hand points, it points at the inside of this.
-DOME = 'Scene#0 :description { dome; } dome: { MSG_ID=OM_PAINT:- { load("sphere",d); size(d,36); solid(d,0); draw(d,0,18,0); } }'
+DOME = """Scene#0 :description { dome; }
+dome: { MSG_ID=OM_PAINT:- { load("sphere",d); size(d,36); solid(d,0); draw(d,0,18,0); } }"""
 
 
 def glove_rig(folder):

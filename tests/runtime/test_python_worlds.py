@@ -76,12 +76,19 @@ ear.on("dong")(lambda message: setattr(ear, "position", (message.x, world["bell"
         ("world.add('a'); world.add('a')", "is taken"),
         ("world.add('a').send('nobody', 'hi')", "no object 'nobody'"),
         ("world.add('a'", "never closed"),
+        ("manikin.Session(__file__)", "cannot start a session"),
         ("1 / 0", "ZeroDivisionError"),
     ],
 )
 def test_mistakes_name_their_line(tmp_path, line, complaint):
     with pytest.raises(InputError, match=rf"world\.py, line 3: .*{re.escape(complaint)}"):
         start(tmp_path, line)
+
+
+def test_a_heap_that_the_physics_cannot_hold_is_bad_input(tmp_path):
+    session = start(tmp_path, "for i in range(600): world.add(f'b{i}', 'box', position=(0, 1, -2), mass_kg=1)")
+    with pytest.raises(InputError, match="many loose things in one place"):
+        session.step()
 
 
 def test_an_exception_in_a_handler_leaves_a_complete_trace(tmp_path):

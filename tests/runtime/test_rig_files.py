@@ -60,6 +60,7 @@ def test_the_desktop_stands_in_for_what_a_rig_lacks(tmp_path):
         (GLOVE + '[roles.head]\npose = "glov"', "Did you mean 'glove'"),
         (GLOVE + '[roles.head]\npose = "glove:2"', "no sensor '2'"),
         (GLOVE + 'role = "head"\n[roles.head]\npose = "glove"', "given twice"),
+        ("# nothing", "is empty"),
         ("devices = 3", "must be a table"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("[viewer]\neye_height_m = 170", "eye_height_m = 170"),

@@ -22,6 +22,7 @@ from manikin.physics.model import (
     to_mujoco,
 )
 from manikin.physics.proximity import Proximity
+from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose, Vec3, add, direction, scaled, subtract
 
 _SMALLEST_AREA_M2 = 1e-11
@@ -105,7 +106,12 @@ class Space:
         model, data, ids = self._model, self._data, self._geom_ids
         contacts: Contacts = {}
         for _ in range(SUBSTEPS):
-            mujoco.mj_step(model, data)
+            try:
+                mujoco.mj_step(model, data)
+            except mujoco.FatalError as error:
+                raise InputError(
+                    f"the physics gave up ({str(error).splitlines()[0]}). Look for many loose things in one place."
+                ) from None
             if data.ncon:
                 found = data.contact
                 for (a, b), (x, y, z) in zip(found.geom.tolist(), found.pos.tolist(), strict=True):

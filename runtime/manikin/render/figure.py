@@ -7,6 +7,7 @@ from manikin_drivers.geometry import Pose, Vec3, facing, length, lerp, subtract
 
 _WOOD: Color = (224, 182, 134)
 _DARK_WOOD: Color = (172, 126, 84)
+_LIT_WOOD: Color = (255, 222, 170)
 _STALE: Color = (150, 150, 156)
 _POINTING: Color = (255, 255, 255)
 _CAN_GRAB: Color = (90, 255, 150)
@@ -18,7 +19,7 @@ Part = tuple[Visual, Pose]
 def hand_color(hand: HandPose | None) -> Color:
     if hand and hand.stale:
         return _STALE
-    return lerp(_WOOD, _CAN_GRAB, 0.25) if hand and hand.can_grab else _WOOD
+    return _LIT_WOOD if hand and hand.can_grab else _WOOD
 
 
 def visible_parts(human: HumanPose, body: Body) -> list[Part]:

@@ -1,0 +1,62 @@
+"""The manual's examples run."""
+
+import re
+import runpy
+
+import pytest
+
+from manikin import Session
+from manikin.rig_file import read_rig
+from manikin.vorl.commands import COMMANDS
+from tests.support import ROOT, manikin, write
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_readmes_world_is_the_tested_example():
+    assert examples("README.md", "python") == [(ROOT / "examples/first.py").read_text()]
+
+
+def test_the_vorl_example(tmp_path):
+    session = Session(write(tmp_path / "w.vorl", examples("docs/vorl.md", "vorl")[0]))
+    session.send("lamp", "OM_CLICK")
+    session.step(181)
+    assert session.scene == 1
+
+
+def test_every_vorl_statement_is_documented():
+    page = (ROOT / "docs/vorl.md").read_text().lower()
+    assert [name for name in COMMANDS if f"`{name}(" not in page] == []
+
+
+def test_the_python_examples(tmp_path, monkeypatch, capsys):
+    script, world = examples("docs/python.md", "python")
+    monkeypatch.chdir(ROOT)
+    runpy.run_path(str(write(tmp_path / "script.py", script)))
+    assert capsys.readouterr().out.startswith("0 (-0.2")
+    press = 'drop(manikin.Message("OM_KEY", text="space"))'
+    assert Session(write(tmp_path / "world.py", world + press)).position("ball0")[1:] == (3, -2)
+
+
+def test_the_rig_examples(tmp_path):
+    rigs = [read_rig(write(tmp_path / "rig.toml", text)) for text in examples("docs/devices.md", "toml")]
+    assert [sorted(rig.roles) for rig in rigs] == [["head", "right_hand"], ["right_hand"]]
+
+
+def test_the_example_driver_is_found_in_another_package(tmp_path):
+    write(tmp_path / "compass.py", examples("docs/architecture.md", "python")[0])
+    (tmp_path / "compass-1.dist-info").mkdir()
+    write(tmp_path / "compass-1.dist-info/METADATA", "Name: compass\nVersion: 1\n")
+    write(tmp_path / "compass-1.dist-info/entry_points.txt", "[manikin.drivers]\ncompass = compass:DRIVER\n")
+    lines, _ = manikin("decode", "compass", write(tmp_path / "c", "boot\n0\r\n90\n"), env={"PYTHONPATH": str(tmp_path)})
+    assert len(lines.splitlines()) == 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
