@@ -8,6 +8,9 @@ from hypothesis import settings
 from manikin.display.canvas import offscreen_context
 from manikin_drivers import InputError
 
+# These run only inside the Monado rig, where tests/runtime/test_headset.py sends them.
+collect_ignore = [] if "MONADO_RIG_PID" in os.environ else ["openxr"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

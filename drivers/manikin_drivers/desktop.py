@@ -52,6 +52,8 @@ DRIVER = Driver(
     rate_hz=60.0,
     frame_bytes=len(DesktopReading().encode()),
     sensors=2,
+    role_sensors={"head": HEAD_SENSOR, "right_hand": HAND_SENSOR},
+    streams=False,
     follows_head=True,
     bindings={
         "w": "forward",

@@ -78,9 +78,15 @@ class Driver:
     """With `rate_hz`, this gives times to a capture, which has none."""
     emulator: Callable[[], Emulator] | None = None
     sensors: int = 1
+    role_sensors: Mapping[str, int] = field(default_factory=dict)
+    """For a device that can fill several roles: which sensor is which."""
+    streams: bool = True
+    """It sends even while it is at rest, so silence makes it stale."""
     default_filter: FilterSpec | None = None
     arbitrary_heading: bool = False
     """Its yaw starts anywhere, as an IMU's does, so its first sample is taken as forward."""
+    floor_origin: bool = False
+    """Its sensors share one room, with the floor at y = 0."""
     roll_only: bool = False
     """It cannot tell where the hand points, so the hand aims along the line from the shoulder."""
     follows_head: bool = False

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from manikin_drivers.geometry import Quat, Vec3
+from manikin_drivers.geometry import Pose, Quat, Vec3
 
 
 class Sample(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -22,5 +22,11 @@ class Sample(msgspec.Struct, frozen=True, omit_defaults=True):
     """The names of those held down."""
     stick: tuple[float, float] | None = None
     """Right and forward, each from -1 to 1."""
+    aim: Pose | None = None
+    """Points along its -z, where the device knows better than the palm does."""
+    joints: tuple[Pose, ...] | None = None
+    """A hand's 26, in OpenXR's order."""
+    gripping: bool | None = None
+    """The hand is closed whatever its curls say, as in a pinch or with a trigger pulled."""
     raw: dict[str, Any] = {}
     """The device's own fields, in its own units."""

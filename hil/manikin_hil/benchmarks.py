@@ -15,7 +15,7 @@ from manikin.session import Session
 from manikin.trace.reader import TraceReader
 
 _REPEATS = 5
-_TARGETS = {"replay_vs_realtime": 0.1}
+_TARGETS = {"replay_vs_realtime": 0.1, "openxr_vs_wrappers": 0.4}
 
 
 def _median_s(work: Callable[[], object]) -> float:
@@ -36,6 +36,19 @@ def _verify(path: Path) -> None:
 
 
 def measure() -> dict[str, float]:
+    return _replay_figures() | _openxr_figures()
+
+
+def _openxr_figures() -> dict[str, float]:
+    if sys.platform != "linux":
+        print("openxr_vs_wrappers is left out: the Monado rig needs Linux", file=sys.stderr)
+        return {}
+    rig = [sys.executable, str(Path(__file__).with_name("monado_rig.py"))]
+    ratio = subprocess.check_output([*rig, sys.executable, "-m", "manikin_hil.openxr_benchmark"])
+    return {"openxr_vs_wrappers": float(ratio)}
+
+
+def _replay_figures() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder) / "demo.mcap"
         with Session(WORLD, rig=performance.RIG, record=trace) as session:

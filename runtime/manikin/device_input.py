@@ -21,6 +21,8 @@ class Health(msgspec.Struct):
     last_byte_ns: int | None = None
     last_sample_ns: int | None = None
     """Since the link opened."""
+    heard_ns: dict[int, int] = {}
+    """When each sensor that is not stale last gave a sample."""
     stale: bool = True
     trouble: str = ""
     """Why it is stale and what to do. Empty while it is working, or may still be starting."""
@@ -36,7 +38,7 @@ class DeviceInput:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.driver = find_driver(device.driver)
-        self.health = Health(stale=self.driver.link is not None)
+        self.health = Health(stale=self.driver.streams)
         self._protocol = device.new_protocol()
         self._filter = build_filter(self.driver.default_filter)
 
@@ -52,6 +54,7 @@ class DeviceInput:
                 if not self._is_heard(event.time_ns):  # what the filter remembers is out of date
                     self._filter = build_filter(self.driver.default_filter)
                 health.last_sample_ns = event.time_ns
+                health.heard_ns |= {sample.sensor: event.time_ns for sample in samples}
         elif event.kind == "opened":
             health.openings += 1
             health.closed_because, health.opened_ns = "", event.time_ns
@@ -63,16 +66,22 @@ class DeviceInput:
     def judge(self, now_ns: int) -> None:
         health = self.health
         is_starting = health.last_sample_ns is None and now_ns - health.opened_ns < _BOOT_NS
-        has_wire = self.driver.link is not None  # a mouse at rest sends nothing
-        health.stale = has_wire and (bool(health.closed_because) or not self._is_heard(now_ns))
+        health.heard_ns = {sensor: ns for sensor, ns in health.heard_ns.items() if now_ns - ns <= STALE_AFTER_NS}
+        health.stale = self.driver.streams and (bool(health.closed_because) or not self._is_heard(now_ns))
         if not health.stale or (is_starting and not health.closed_because):
             health.trouble = ""
         elif health.closed_because:
             health.trouble = health.closed_because
+        elif self.driver.link is None:
+            health.trouble = "it has lost tracking. Check that its cameras or base stations can see"
         elif health.last_byte_ns is not None and health.last_byte_ns - (health.last_sample_ns or 0) > _NOISE_NS:
             health.trouble = f"bytes arrive, but make no {self.device.driver} frames. Check the driver and baud rate"
         else:
             health.trouble = "the port is open but silent. Check the device's power and cable, or its sender"
+
+    def is_stale(self, sensor: int) -> bool:
+        """A headset loses sight of one hand while all else goes on."""
+        return self.health.stale or (self.driver.streams and sensor not in self.health.heard_ns)
 
     def _is_heard(self, now_ns: int) -> bool:
         last_ns = self.health.last_sample_ns

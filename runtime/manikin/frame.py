@@ -45,6 +45,8 @@ class HandPose(msgspec.Struct, frozen=True):
     aimed_at: Vec3 | None = None
     stale: bool = False
     can_grab: bool = False
+    tracked_joints: tuple[Pose, ...] | None = None
+    """The wearer's own 26, in the palm's frame, where a device gives them."""
 
 
 class HumanPose(msgspec.Struct, frozen=True):
@@ -52,6 +54,8 @@ class HumanPose(msgspec.Struct, frozen=True):
     torso_heading_rad: float
     hands: tuple[HandPose | None, HandPose | None]
     """In the order of SIDES. None where nothing tracks the hand."""
+    room: Pose = Pose()
+    """Where the floor of the wearer's real room lies in the world. A headset's views start from here."""
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,24 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from manikin_drivers.geometry import IDENTITY, Pose, Vec3, about, facing, from_angles, multiply, subtract
+from manikin_drivers.geometry import (
+    FORWARD,
+    IDENTITY,
+    Pose,
+    Vec3,
+    about,
+    clamp,
+    conjugate,
+    facing,
+    from_angles,
+    multiply,
+    rotate,
+    subtract,
+)
 
-FINGER_COUNT, BONES_PER_FINGER = 5, 3
+FINGER_COUNT, BONES_PER_FINGER, JOINT_COUNT = 5, 3, 26
 BEND_AXIS: Vec3 = (-1.0, 0.0, 0.0)
+BEND_RANGE_RAD = (-0.3, 1.9)
 WRIST: Vec3 = (0.0, 0.0, 0.05)
 
 
@@ -80,6 +94,33 @@ def joint_poses(side: str, palm: Pose, bends_rad: Sequence[float]) -> list[Pose]
             joints.append(joint)
             joint = joint.compose(Pose((0.0, 0.0, -length_m), IDENTITY))
         joints.append(joint)
+    return joints
+
+
+def bends_of(side: str, joints: Sequence[Pose]) -> tuple[float, ...]:
+    """The 15 angles that come nearest to 26 tracked joints, which are in the palm's frame."""
+    bends = []
+    for finger in range(FINGER_COUNT):
+        for bone in range(BONES_PER_FINGER):
+            index = bone_joint(finger, bone)
+            parent = fingers_of(side)[0].knuckle if finger == bone == 0 else joints[index - 1]
+            _, y, z = rotate(multiply(conjugate(parent.orientation), joints[index].orientation), FORWARD)
+            bends.append(clamp(math.atan2(-y, -z), *BEND_RANGE_RAD))
+    return tuple(bends)
+
+
+def tracked_joint_poses(side: str, palm: Pose, bends_rad: Sequence[float], tracked: Sequence[Pose]) -> list[Pose]:
+    """The wearer's own joints, bent back as far as things have kept the virtual fingers from following."""
+    joints = [palm.compose(joint) for joint in tracked]
+    wanted_rad = bends_of(side, tracked)
+    for finger in range(FINGER_COUNT):
+        frame = palm
+        for bone in range(BONES_PER_FINGER):
+            index, hinge = bone_joint(finger, bone), finger * BONES_PER_FINGER + bone
+            held_back = Pose(orientation=about(BEND_AXIS, bends_rad[hinge] - wanted_rad[hinge]))
+            joints[index] = frame.compose(tracked[index]).compose(held_back)
+            frame = joints[index].compose(tracked[index].inverse())
+        joints[index + 1] = frame.compose(tracked[index + 1])
     return joints
 
 

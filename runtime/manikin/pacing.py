@@ -9,16 +9,20 @@ _REVIEW_NS = 100_000_000
 _LONGEST_BACKLOG_NS = 10_000_000_000  # beyond this the machine was asleep, not busy
 
 
-def keep_time(tick: Callable[[int], bool], draw: Callable[[], None], speed: float = 1.0) -> None:
+def keep_time(
+    tick: Callable[[int], bool], draw: Callable[[], None], speed: float = 1.0, wait: Callable[[], bool] = lambda: False
+) -> None:
     """Calls `tick` with the `perf_counter_ns` at which it was due, until it returns False.
 
     Every tick that is due runs before the next `draw`, so a slow display drops frames and never input.
     If ticks themselves take longer than real time, the world runs slow instead of freezing the display.
+    A display that sets its own pace does so in `wait`, and returns True.
     """
     period_ns = 1e9 / TICK_HZ / speed
     due_ns = float(time.perf_counter_ns())
     while True:
-        time.sleep(max(0.0, (due_ns - time.perf_counter_ns()) / 1e9))
+        if not wait():
+            time.sleep(max(0.0, (due_ns - time.perf_counter_ns()) / 1e9))
         reviewed_ns = time.perf_counter_ns()
         backlog_ns = reviewed_ns - due_ns
         while (now_ns := time.perf_counter_ns()) >= due_ns:

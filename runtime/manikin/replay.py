@@ -109,7 +109,7 @@ class PosePlayback:
             return False
         try:
             self._last = (tick, self._decoder.decode(tick.poses))
-        except (ValueError, IndexError):
+        except (ValueError, IndexError, ArithmeticError):
             self._trace.damage, self._trace.ticks_read, self._ticks = ("its poses make no sense", tick.number, iter(()))
             return False
         self.ticks = tick.number + 1

@@ -1,15 +1,18 @@
 """A rig: the devices of a session, what each is to the body, and the viewer's measurements."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from manikin_drivers.desktop import HAND_SENSOR, HEAD_SENSOR
 from manikin_drivers.device import Device
+from manikin_drivers.driver import find_driver
 
-DESKTOP = "desktop"
+DESKTOP, OPENXR = "desktop", "openxr"
+BUILT_IN_NAMES = {DESKTOP: "desktop", OPENXR: "headset"}
+"""The drivers that come with a display, and what their devices are called unless a rig names them."""
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -39,23 +42,57 @@ class Rig(msgspec.Struct, frozen=True):
     desktop_takes_over: bool = False
     """The first click or key gives head and hand to the desktop, and mutes the other devices."""
 
-    @property
-    def desktop(self) -> Device | None:
-        return next((device for device in self.devices if device.driver == DESKTOP), None)
+    def device_with(self, driver: str) -> Device | None:
+        return next((device for device in self.devices if device.driver == driver), None)
 
-    def with_desktop(self) -> "Rig":
-        """Mouse and keys join the rig, and stand in for a head or a hand that it lacks."""
-        name = self.desktop.name if self.desktop else DESKTOP
-        stand_ins = desktop_roles(name)
-        if "left_hand" in self.roles:
-            del stand_ins["right_hand"]
-        devices = self.devices if self.desktop else (*self.devices, Device(name, DESKTOP))
-        return replace(self, devices=devices, roles=stand_ins | self.roles)
+    def with_built_in(self, drivers: Sequence[str]) -> "Rig":
+        """The rig under a display that brings these devices. A headset that the display lacks is left out."""
+        headset = self.device_with(OPENXR)
+        rig = self._without(headset) if headset and OPENXR not in drivers else self
+        for driver in drivers:
+            rig = rig._with(driver)
+        return rig
+
+    def _with(self, driver: str) -> "Rig":
+        """The device stands in for what the rig lacks."""
+        known = self.device_with(driver)
+        device = known or Device(_unused_name(BUILT_IN_NAMES[driver], self.devices), driver)
+        stand_ins = built_in_roles(device)
+        if driver == DESKTOP:  # one mouse makes no second hand
+            roles = {
+                role: sources for role, sources in stand_ins.items() if role == "head" or "left_hand" not in self.roles
+            }
+            roles |= self.roles
+        else:
+            given = {role: self.roles.get(role, RoleSources()) for role in stand_ins}
+            roles = {
+                role: RoleSources(given[role].pose or own.pose, given[role].fingers or own.fingers)
+                for role, own in stand_ins.items()
+            }
+            roles["head"] = stand_ins["head"]  # a view that disagreed with the headset would make people ill
+        return replace(self, devices=self.devices if known else (*self.devices, device), roles=roles)
+
+    def _without(self, device: Device) -> "Rig":
+        def kept(source: Source | None) -> Source | None:
+            return None if source and source.device == device.name else source
+
+        roles = {role: RoleSources(kept(sources.pose), kept(sources.fingers)) for role, sources in self.roles.items()}
+        return replace(
+            self,
+            devices=tuple(other for other in self.devices if other is not device),
+            roles={role: sources for role, sources in roles.items() if sources != RoleSources()},
+        )
 
 
-def desktop_roles(name: str) -> dict[str, RoleSources]:
-    hand = Source(name, HAND_SENSOR)
-    return {"head": RoleSources(Source(name, HEAD_SENSOR)), "right_hand": RoleSources(hand, hand)}
+def _unused_name(name: str, devices: Sequence[Device]) -> str:
+    while any(device.name == name for device in devices):
+        name += "_"
+    return name
+
+
+def built_in_roles(device: Device) -> dict[str, RoleSources]:
+    sensors = find_driver(device.driver).role_sensors
+    return {role: whole_role(role, Source(device.name, sensor)) for role, sensor in sensors.items()}
 
 
 def whole_role(role: str, source: Source) -> RoleSources:

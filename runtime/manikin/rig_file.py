@@ -7,8 +7,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from manikin.rig import DESKTOP, Rig, RoleSources, Source, Viewer, whole_role
-from manikin_drivers.desktop import HAND_SENSOR
+from manikin.rig import DESKTOP, OPENXR, Rig, RoleSources, Source, Viewer, whole_role
 from manikin_drivers.device import Device
 from manikin_drivers.driver import Driver, Role, SerialPort, UdpPort, find_driver
 from manikin_drivers.errors import InputError, suggestion
@@ -47,6 +46,8 @@ def read_rig(path: Path) -> Rig:
         if "role" in settings:
             role = _role(settings["role"], where)
             assign(role, whole_role(role, _source(name, role, devices, where)), where)
+        if not device.link and sum(other.driver == device.driver for other in devices.values()) > 1:
+            raise InputError(f"{where}: there can be only one {device.driver} device. Remove the other.")
         if device.link and sum(other.link == device.link for other in devices.values()) > 1:
             raise InputError(f"{where}: another device has the port {device.link.port}. Give each its own.")
     for name, table in _table(document.get("roles", {}), f"{path}, [roles]").items():
@@ -57,7 +58,7 @@ def read_rig(path: Path) -> Rig:
     _assign_default_roles(devices, roles)
     where = f"{path}, [viewer]"
     rig = Rig(tuple(devices.values()), roles, read_settings(Viewer, _table(document.get("viewer", {}), where), where))
-    return rig.with_desktop() if rig.desktop else rig
+    return rig.with_built_in([driver for driver in (OPENXR, DESKTOP) if rig.device_with(driver)])
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -89,8 +90,8 @@ def _device(name: str, settings: dict[str, Any], where: str) -> Device:
     if "driver" not in settings:
         raise InputError(f'{where}: no driver is named. Add a line like driver = "powerglove".')
     driver_name = str(settings["driver"]).strip().lower()
-    if not _DEVICE_NAME.fullmatch(name) or (name == DESKTOP and driver_name != DESKTOP):
-        raise InputError(f"{where}: this name cannot be used. Use letters, digits and _, other than '{DESKTOP}'.")
+    if not _DEVICE_NAME.fullmatch(name):
+        raise InputError(f"{where}: this name cannot be used. Use letters, digits and _.")
     try:
         driver = find_driver(driver_name)
     except InputError as error:
@@ -128,11 +129,14 @@ def _source(text: Any, role: str, devices: dict[str, Device], where: str) -> Sou
     name, _, sensor = (part.strip() for part in str(text).partition(":"))
     if name not in devices:
         raise InputError(f"{where}: there is no device '{name}'. {suggestion(name, devices)}")
-    if not sensor:
-        return Source(name, HAND_SENSOR if devices[name].driver == DESKTOP and role != "head" else 1)
-    sensors = find_driver(devices[name].driver).sensors
+    driver = find_driver(devices[name].driver)
+    sensors, word = driver.sensors, plain_word(sensor) or role
+    if not sensor and not driver.role_sensors:
+        return Source(name)
+    if by_role := driver.role_sensors.get(word) or driver.role_sensors.get(f"{word}_hand"):
+        return Source(name, by_role)
     if sensor not in map(str, range(1, sensors + 1)):
-        raise InputError(f"{where}: '{name}' has no sensor '{sensor}'. Give a number from 1 to {sensors}.")
+        raise InputError(f"{where}: '{name}' has no sensor '{word}'. Give a number from 1 to {sensors}.")
     return Source(name, int(sensor))
 
 
@@ -140,9 +144,7 @@ def _assign_default_roles(devices: dict[str, Device], roles: dict[str, RoleSourc
     """A device that no role names takes its driver's usual role, unless that would be a guess between two."""
     used = {source.device for sources in roles.values() for source in (sources.pose, sources.fingers) if source}
     usual = {
-        name: find_driver(device.driver).role
-        for name, device in devices.items()
-        if name not in used and device.driver != DESKTOP
+        name: find_driver(device.driver).role for name, device in devices.items() if name not in used and device.link
     }
     for name, role in usual.items():
         if role not in roles and list(usual.values()).count(role) == 1:

@@ -10,12 +10,15 @@ import weakref
 from pathlib import Path
 from typing import Any, Self
 
-from manikin.display.choice import Display, DisplayChoice
+from msgspec.structs import replace
+
+from manikin.display.choice import DisplayChoice
+from manikin.display.display import Display, built_in_drivers
 from manikin.files import open_world
 from manikin.frame import SIDES, Frame
 from manikin.human.body import body_of
 from manikin.pacing import keep_time
-from manikin.rig import Rig
+from manikin.rig import OPENXR, Rig
 from manikin.rig_file import read_rig
 from manikin.simulation import Simulation, TickInput
 from manikin.ticks import TICK_HZ, tick_time_ns
@@ -28,9 +31,12 @@ from manikin.world.messages import VH, Message, canonical, whole
 from manikin_drivers.device import DeviceEvent
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose, Vec3
+from manikin_drivers.openxr.reading import PULSE
 from manikin_drivers.process.handle import DeviceProcess
 
 FilePath = str | os.PathLike[str]
+
+_PULSE_S = 0.03
 
 log = logging.getLogger("manikin")
 
@@ -53,19 +59,22 @@ class Session:
         stereo: str = "mono",
         fullscreen: bool = False,
         monitor: int = 0,
+        mirror: bool = True,
         overwrite: bool = False,
     ) -> None:
         if not isinstance(world, str | os.PathLike):
             raise InputError("a session takes the name of a world's file. Put the world in a .py file of its own.")
-        choice = DisplayChoice(display or "none", stereo, fullscreen, monitor)
+        choice = DisplayChoice((display or "none").lower(), stereo, fullscreen, monitor, mirror)
         if record is not None:
             check_output(Path(record), overwrite=overwrite)
         rig = rig if isinstance(rig, Rig) else Rig() if rig is None else read_rig(Path(rig))
-        self._rig = rig.with_desktop() if choice.has_window else rig
+        self._rig = rig.with_built_in(built_in_drivers(choice))
+        if rig.device_with(OPENXR) and choice.kind != OPENXR:
+            log.warning("the rig's headset is left out, because the display is not openxr")
+        self._names_by_driver = {device.driver: device.name for device in self._rig.devices}
         files, name = open_world(Path(world))
         self._simulation = Simulation(name, files, self._rig, seed)
         self._sends: list[Message] = []
-        self._desktop_events: list[DeviceEvent] = []
         self._now_ns = 0
         self._stopping = False
         self._notices: list[str] = []
@@ -101,8 +110,11 @@ class Session:
 
     def step(self, ticks: int = 1) -> list[Message]:
         """Runs ticks at once, with whatever input has arrived. Returns the messages that were delivered."""
-        self._poll()
-        delivered = [message for _ in range(ticks) for message in self._tick(time.perf_counter_ns())]
+        self._require_open()
+        self._display.wait()
+        delivered = [
+            message for _ in range(ticks) for message in self._tick(time.perf_counter_ns(), self._display_events())
+        ]
         self._draw()
         return delivered
 
@@ -113,14 +125,16 @@ class Session:
         end = math.inf if seconds is None else self.ticks + round(seconds * TICK_HZ)
 
         def tick(due_ns: int) -> bool:
-            self._poll()
+            events = self._display_events()
             is_last = self._stopping or self._display.closing or self.ticks + 1 >= end
             # The last tick takes all that has arrived, so that none of it is missing from the trace.
-            self._tick(time.perf_counter_ns() if is_last else due_ns)
+            self._tick(time.perf_counter_ns() if is_last else due_ns, events)
             return not is_last
 
+        self._require_open()
         if self.ticks < end:
-            keep_time(tick, self._draw)
+            keep_time(tick, self._draw, wait=self._display.wait)
+            self._draw()
         self._stopping = False
 
     def stop(self) -> None:
@@ -167,29 +181,33 @@ class Session:
 
     def report(self) -> dict[str, Any]:
         """What `manikin run --json` prints."""
-        report = {**self._simulation.report(), "frames": self._display.frames}
+        report = {**self._simulation.report(), **self._display.report()}
         if self._recorder:
             report["recording"] = {"path": str(self._recorder.path), "error": self._recorder.failure or None}
         return report
 
-    def _poll(self) -> None:
-        desktop, now_ns = self._rig.desktop, time.perf_counter_ns() - self._epoch_ns
-        for reading in self._display.poll():
-            assert desktop is not None
-            self._desktop_events.append(DeviceEvent(desktop.name, "received", now_ns, reading.encode()))
-
-    def _tick(self, clock_ns: int) -> list[Message]:
+    def _require_open(self) -> None:
         if not self._close.alive:
             raise InputError("this session is closed. Start a new one.")
-        events, self._desktop_events = self._desktop_events, []
-        if self._devices:
-            self._now_ns = max(self._now_ns, clock_ns - self._epoch_ns)
-            while self._devices.events and self._devices.events[0].time_ns <= self._now_ns:
-                events.append(self._devices.events.popleft())
-        else:
-            self._now_ns = tick_time_ns(self.ticks)
+
+    def _display_events(self) -> list[DeviceEvent]:
+        return [
+            replace(event, device=self._names_by_driver[event.device], time_ns=event.time_ns - self._epoch_ns)
+            for event in self._display.poll()
+        ]
+
+    def _tick(self, clock_ns: int, events: list[DeviceEvent]) -> list[Message]:
+        """A display's events go to the first tick that runs. A wire's wait for the tick of their arrival."""
+        now_ns = max(self._now_ns, clock_ns - self._epoch_ns)
+        self._now_ns = now_ns if self._rig.devices else tick_time_ns(self.ticks)
+        while self._devices and self._devices.events and self._devices.events[0].time_ns <= self._now_ns:
+            events.append(self._devices.events.popleft())
         given, self._sends = TickInput(self._now_ns, events, self._sends), []
         delivered = (self._recorder or self._simulation).tick(given)
+        if headset := self._display.headset:
+            for source, strength in self._simulation.human.touches():
+                if source.device == self._names_by_driver[OPENXR]:
+                    headset.send(PULSE.pack(source.sensor, strength, _PULSE_S))
         notices = self._simulation.notices()
         for notice in notices:
             if notice not in self._notices:
@@ -204,5 +222,5 @@ class Session:
         return frame
 
     def _draw(self) -> None:
-        if self._display.has_window:
+        if self._display.draws:
             self._display.show(self._frame())

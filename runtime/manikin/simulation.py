@@ -9,7 +9,8 @@ import msgspec
 from manikin.device_input import DeviceInput, DeviceState
 from manikin.files import WorldFiles
 from manikin.frame import Frame
-from manikin.human.human import Human, HumanState, hand_sides
+from manikin.human.human import Human, HumanState
+from manikin.human.wearer import hand_sides
 from manikin.rig import Rig
 from manikin.ticks import KEYFRAME_TICKS
 from manikin.world.live import WorldState
@@ -92,7 +93,7 @@ class Simulation:
             for name, device in self.devices.items()
             if device.health.trouble
         ]
-        return troubles + self.human.prompts()
+        return troubles + self.human.wearer.prompts()
 
     def report(self) -> dict[str, Any]:
         return {

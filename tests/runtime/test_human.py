@@ -247,7 +247,7 @@ def test_objects_stop_and_move_the_human(tmp_path):
 
 
 def test_a_stick_walks_and_turns_once_for_each_flick(tmp_path):
-    simulation = Wearer(tmp_path, rig=Rig().with_desktop(), ready=False).simulation
+    simulation = Wearer(tmp_path, rig=Rig().with_built_in(["desktop"]), ready=False).simulation
     for stick in [(0.1, 1.0)] * 90 + [(0.9, 0.1), (0.6, 0), (1.0, 0), (0, 0), (0.9, 0)]:
         simulation.human.step([("desktop", Sample(0, stick=stick))])
     head = simulation.human.pose().head

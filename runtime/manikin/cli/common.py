@@ -24,10 +24,11 @@ log = logging.getLogger("manikin")
 AsJson = Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")]
 DisplayName = Annotated[
-    str | None, Option("--display", metavar="window|none", help="Default: a window, if there is a screen.")
+    str | None, Option("--display", metavar="window|openxr|none", help="Default: a window, if there is a screen.")
 ]
 Stereo = Annotated[str, Option(metavar="MODE", help="mono, side-by-side, top-bottom, red-cyan or interlaced.")]
 Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill a monitor.")]
+Mirror = Annotated[bool, Option("--mirror/--no-mirror", help="With a headset, show its view in a window too.")]
 Monitor = Annotated[int, Option(metavar="N", help="Which monitor; 0 is the main one.")]
 Screenshot = Annotated[Path | None, Option(metavar="PNG", help="Save the last frame, both eyes side by side.")]
 Seconds = Annotated[float | None, Option(metavar="S", min=0, max=1e9, help="Stop after this long.")]
@@ -39,7 +40,7 @@ def choose_display(name: str | None) -> str:
     if name is None and not has_screen():
         log.info("there is no screen, so no window opens")
         return "none"
-    return name or "window"
+    return (name or "window").lower()
 
 
 def check_screenshot(path: Path | None, display: str) -> None:
@@ -50,7 +51,7 @@ def check_screenshot(path: Path | None, display: str) -> None:
     from manikin.display.choice import check_picture_path
 
     check_picture_path(path)
-    if display.lower() == "none":
+    if display == "none":
         with offscreen_context():
             pass
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from manikin.cli import common
-from manikin.cli.common import AsJson, DisplayName, Fullscreen, Monitor, Screenshot, Stereo, log
+from manikin.cli.common import AsJson, DisplayName, Fullscreen, Mirror, Monitor, Screenshot, Stereo, log
 from manikin.ticks import TICK_HZ, TICK_S
 from manikin_drivers.errors import InputError
 
 if TYPE_CHECKING:
-    from manikin.display.choice import Display
+    from manikin.display.display import Display
     from manikin.replay import PosePlayback, Resimulation
     from manikin.trace.reader import TraceReader
 
@@ -25,7 +25,7 @@ def replay(
         bool, Option("--verify", help="Check every tick's state, at full speed with no display.")
     ] = False,
     speed: Annotated[
-        float | None, Option(metavar="X", help="Default: real time in a window, and otherwise full speed.")
+        float | None, Option(metavar="X", help="Default: real time on a display, and otherwise full speed.")
     ] = None,
     start: Annotated[float, Option(metavar="S", help="Start this many seconds in.")] = 0.0,
     world: Annotated[Path | None, Option(metavar="W", help="Give the recorded input to this world instead.")] = None,
@@ -34,11 +34,13 @@ def replay(
     stereo: Stereo = "mono",
     fullscreen: Fullscreen = False,
     monitor: Monitor = 0,
+    mirror: Mirror = True,
     screenshot: Screenshot = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a trace again from the devices' bytes."""
-    from manikin.display.choice import Display, DisplayChoice
+    from manikin.display.choice import DisplayChoice
+    from manikin.display.display import Display
     from manikin.trace.reader import TraceReader
 
     if speed is not None and not 0.01 <= speed <= 1000:
@@ -46,7 +48,7 @@ def replay(
     if not 0 <= start <= 1e9:
         raise InputError(f"--start {start:g} is out of range. Give seconds from 0 up.")
     trace = TraceReader(trace_path)
-    choice = DisplayChoice("none" if verify else common.choose_display(display), stereo, fullscreen, monitor)
+    choice = DisplayChoice("none" if verify else common.choose_display(display), stereo, fullscreen, monitor, mirror)
     common.check_screenshot(screenshot, choice.kind)
     with contextlib.redirect_stdout(sys.stderr):
         player = _player(trace, start, world, trust=trust, verify=verify)
@@ -54,7 +56,7 @@ def replay(
             finished = _play(player, shown, None if verify else speed, stop_at_difference=verify)
             if screenshot:
                 shown.screenshot(player.frame(), screenshot)
-    report = {**player.report(), "frames": shown.frames}
+    report = {**player.report(), **shown.report()}
     if not trace.complete:
         log.warning(trace.shortfall())
     if verify:
@@ -99,8 +101,8 @@ def _play(
         return not finished.is_set()
 
     with common.stopping_on_signals(stop.set):
-        if display.has_window:
-            keep_time(tick, lambda: display.show(player.frame()), speed or 1.0)
+        if display.draws:
+            keep_time(tick, lambda: display.show(player.frame()), speed or 1.0, display.wait)
         elif speed:
             keep_time(tick, lambda: None, speed)
         else:

@@ -8,7 +8,18 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from manikin.cli import common
-from manikin.cli.common import AsJson, DisplayName, Fullscreen, Monitor, Overwrite, Screenshot, Seconds, Stereo, log
+from manikin.cli.common import (
+    AsJson,
+    DisplayName,
+    Fullscreen,
+    Mirror,
+    Monitor,
+    Overwrite,
+    Screenshot,
+    Seconds,
+    Stereo,
+    log,
+)
 
 _DEMO_PICTURE = Path("manikin-demo.png")
 
@@ -24,6 +35,7 @@ def run(
     stereo: Stereo = "mono",
     fullscreen: Fullscreen = False,
     monitor: Monitor = 0,
+    mirror: Mirror = True,
     seconds: Seconds = None,
     record: Record = None,
     overwrite: Overwrite = False,
@@ -35,7 +47,7 @@ def run(
     display = common.choose_display(display)
     if seconds is None and display == "none":
         log.info("running until Ctrl-C")
-    view = {"display": display, "stereo": stereo, "fullscreen": fullscreen, "monitor": monitor}
+    view = {"display": display, "stereo": stereo, "fullscreen": fullscreen, "monitor": monitor, "mirror": mirror}
     report = _run_session(world, seconds, screenshot, rig=rig, record=record, overwrite=overwrite, seed=seed, **view)
     common.print_report(report, as_json=as_json)
 
@@ -46,6 +58,7 @@ def demo(
     stereo: Stereo = "mono",
     fullscreen: Fullscreen = False,
     monitor: Monitor = 0,
+    mirror: Mirror = True,
     seconds: Seconds = None,
     record: Record = None,
     overwrite: Overwrite = False,
@@ -59,11 +72,12 @@ def demo(
     chosen = common.choose_display(display)
     if display is None and chosen == "none":
         screenshot = screenshot or _DEMO_PICTURE
-    if seconds is None and chosen.lower() == "none":
+    if seconds is None and chosen == "none":
         seconds = performance.DURATION_S
         log.info("the demo plays in real time, for %.0f s", seconds)
-    view = {"display": chosen, "stereo": stereo, "fullscreen": fullscreen, "monitor": monitor}
-    devices = rig or performance.RIG
+    view = {"display": chosen, "stereo": stereo, "fullscreen": fullscreen, "monitor": monitor, "mirror": mirror}
+    # Emulated keys that walked and teleported a person in a headset would make them ill.
+    devices = rig or (None if chosen == "openxr" else performance.RIG)
     report = _run_session(
         WORLD, seconds, screenshot, rig=devices, record=record, overwrite=overwrite, seed=seed, **view
     )

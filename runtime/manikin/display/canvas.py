@@ -1,8 +1,9 @@
 """A GL context with its renderer. With no window, this is all that a display is."""
 
 import contextlib
+import ctypes
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from manikin.display.system_packages import opengl_advice
 from manikin.files import WorldFiles
 from manikin.frame import Frame
 from manikin.render.renderer import Renderer
-from manikin.render.views import Size, StereoMode, screen_views
+from manikin.render.views import Size, StereoMode, View, screen_views
 from manikin.rig import Viewer
 from manikin_drivers.errors import InputError
 
@@ -27,6 +28,9 @@ class Canvas:
     def __init__(self, context: moderngl.Context, files: WorldFiles, viewer: Viewer) -> None:
         self.context, self.viewer = context, viewer
         self._renderer = Renderer(context, files)
+        # There antialiasing more than doubles a frame's time, which someone in a headset cannot spare.
+        self._is_software = "llvmpipe" in context.info["GL_RENDERER"]
+        self._eye_aspect = 1.0
         self._picture_targets: dict[Size, moderngl.Framebuffer] = {}
 
     def draw(
@@ -34,7 +38,27 @@ class Canvas:
     ) -> None:
         self._renderer.draw(frame, screen_views(frame.human.head, self.viewer, mode, size), mode.eye_size(size))
         target.viewport = (0, 0, *size)
-        self._renderer.present(target, mode, left_eye_row)
+        self._renderer.present(target, mode, left_eye_row=left_eye_row)
+
+    def draw_views(
+        self, frame: Frame, views: Sequence[View], eye_size: Size, target: moderngl.Framebuffer, *, as_srgb: bool
+    ) -> None:
+        """Two given views, side by side."""
+        self._renderer.draw(frame, views, eye_size, antialiased=not self._is_software)
+        self._renderer.present(target, StereoMode.MONO, as_srgb=as_srgb)
+        self._eye_aspect = (views[0].right - views[0].left) / (views[0].up - views[0].down)
+
+    def mirror(self, target: moderngl.Framebuffer, size: Size) -> None:
+        """Fills the target with the middle of the left view that `draw_views` last drew."""
+        stretch = size[0] / size[1] / self._eye_aspect
+        width, height = min(1.0, stretch), min(1.0, 1 / stretch)
+        target.viewport = (0, 0, *size)
+        self._renderer.present(target, StereoMode.MONO, crop=((1 - width) / 4, (1 - height) / 2, width / 2, height))
+
+    def release_targets(self, targets: Sequence[moderngl.Framebuffer]) -> None:
+        self._renderer.let_go_of_target()
+        for target in targets:
+            target.release()
 
     def picture(
         self, frame: Frame, size: Size = SCREENSHOT_SIZE, mode: StereoMode = StereoMode.SIDE_BY_SIDE
@@ -57,6 +81,8 @@ def offscreen_context() -> Iterator[moderngl.Context]:
         yield context
     finally:
         context.release()
+        if sys.platform == "linux":  # while an EGL context is current, even a released one, no window's can be
+            ctypes.CDLL(_LINUX_LIBRARIES["libegl"]).eglReleaseThread()
 
 
 def save_picture(picture: Image.Image, path: Path) -> None:

@@ -1,17 +1,17 @@
-"""A glfw window, or a whole monitor."""
+"""A glfw window, or a whole monitor. With a headset it is the mirror, or is hidden and only holds the context."""
 
 import warnings
 from typing import Any, ClassVar
 
 import moderngl
-from PIL import Image
 
 from manikin.display.canvas import Canvas
+from manikin.display.choice import DisplayChoice
 from manikin.display.system_packages import opengl_advice
 from manikin.files import WorldFiles
 from manikin.frame import Frame
 from manikin.render.views import StereoMode
-from manikin.rig import Viewer
+from manikin.rig import OPENXR, Viewer
 from manikin_drivers.desktop import DesktopReading
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import clamp
@@ -23,21 +23,22 @@ except ImportError as error:
 
 from manikin.display.mouse_and_keys import MouseAndKeys
 
-_WINDOW_SIZE = (1280, 720)
+_WINDOW_SIZE, _MIRROR_SIZE = (1280, 720), (800, 450)
+_MARGIN_PX = 40
 
 
 class Window:
     _open_count: ClassVar[int] = 0
 
-    def __init__(self, files: WorldFiles, viewer: Viewer, mode: StereoMode, *, fullscreen: bool, monitor: int) -> None:
-        self._mode = mode
+    def __init__(self, choice: DisplayChoice, files: WorldFiles, viewer: Viewer) -> None:
+        self._mode = StereoMode.named(choice.stereo)
         Window._open_count += 1
         self._window: Any = None
         try:
-            self._window = _create_window(fullscreen=fullscreen, monitor_index=monitor)
-            glfw.make_context_current(self._window)
-            glfw.swap_interval(1)
-            self._canvas = Canvas(_current_context(), files, viewer)
+            self._window = _create_window(choice)
+            self.make_current()
+            glfw.swap_interval(0 if choice.kind == OPENXR else 1)  # a headset must not wait for the monitor
+            self.canvas = Canvas(_current_context(), files, viewer)
         except BaseException:
             self.close()
             raise
@@ -47,26 +48,28 @@ class Window:
     def closing(self) -> bool:
         return bool(glfw.window_should_close(self._window))
 
+    def make_current(self) -> None:
+        glfw.make_context_current(self._window)
+
     def poll(self) -> list[DesktopReading]:
         glfw.poll_events()
         return self._input.take()
 
-    def show(self, frame: Frame) -> bool:
-        """Returns whether it drew: a minimised window has no pixels."""
-        width, height = glfw.get_framebuffer_size(self._window)
+    def show(self, frame: Frame | None) -> bool:
+        """With no frame, it shows the left eye of what was last drawn. A minimised window draws nothing."""
+        width, height = size = glfw.get_framebuffer_size(self._window)
         if not width or not height:
             return False
-        glfw.make_context_current(self._window)
-        # The monitor's rows carry the polarisation, so the eyes must not swap when the window moves by one.
-        has_place = self._mode is StereoMode.INTERLACED and glfw.get_platform() != glfw.PLATFORM_WAYLAND
-        top = glfw.get_window_pos(self._window)[1] if has_place else 0
-        self._canvas.draw(frame, self._canvas.context.screen, (width, height), self._mode, (top + height - 1) % 2)
+        self.make_current()
+        if frame is None:
+            self.canvas.mirror(self.canvas.context.screen, size)
+        else:
+            # The monitor's rows carry the polarisation, so the eyes must not swap when the window moves by one.
+            has_place = self._mode is StereoMode.INTERLACED and _can_be_placed()
+            top = glfw.get_window_pos(self._window)[1] if has_place else 0
+            self.canvas.draw(frame, self.canvas.context.screen, size, self._mode, (top + height - 1) % 2)
         glfw.swap_buffers(self._window)
         return True
-
-    def picture(self, frame: Frame) -> Image.Image:
-        glfw.make_context_current(self._window)
-        return self._canvas.picture(frame)
 
     def close(self) -> None:
         if self._window:
@@ -77,13 +80,19 @@ class Window:
 
     def _cursor_tangents(self, x: float, y: float) -> tuple[float, float]:
         width, height = (max(1, extent) for extent in glfw.get_window_size(self._window))
-        side, top = self._mode.half_view((width, height), self._canvas.viewer)
+        side, top = self._mode.half_view((width, height), self.canvas.viewer)
         across, down = self._mode.tiles
         right, low = clamp(x / width, 0, 0.9999) * across % 1, clamp(y / height, 0, 0.9999) * down % 1
         return ((2 * right - 1) * side, (1 - 2 * low) * top)
 
 
-def _create_window(*, fullscreen: bool, monitor_index: int) -> Any:
+def _can_be_placed() -> bool:
+    return bool(glfw.get_platform() != glfw.PLATFORM_WAYLAND)
+
+
+def _create_window(choice: DisplayChoice) -> Any:
+    for_headset = choice.kind == OPENXR
+    is_shown = choice.mirror or not for_headset
     with warnings.catch_warnings(record=True) as complaints:  # glfw reports its errors as warnings
         warnings.simplefilter("always")
         if not glfw.init():
@@ -91,25 +100,35 @@ def _create_window(*, fullscreen: bool, monitor_index: int) -> Any:
             raise InputError(
                 f"no screen could be opened ({cause}). Use --display none, with --screenshot for a picture."
             )
-        monitors = glfw.get_monitors()
-        if not 0 <= monitor_index < max(1, len(monitors)):
-            raise InputError(
-                f"there is no monitor {monitor_index}. Give a number from 0 to {max(0, len(monitors) - 1)}."
-            )
-        monitor = monitors[monitor_index] if monitors else None
-        glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, 3)
-        glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, 3)
+        monitors: list[Any] = glfw.get_monitors() or [None]
+        if not 0 <= choice.monitor < len(monitors):
+            raise InputError(f"there is no monitor {choice.monitor}. Give a number from 0 to {len(monitors) - 1}.")
+        monitor = monitors[choice.monitor]
+        filled = monitor if choice.fullscreen and is_shown else None
+        size = glfw.get_video_mode(filled).size if filled else _MIRROR_SIZE if for_headset else _WINDOW_SIZE
         glfw.window_hint(glfw.OPENGL_PROFILE, glfw.OPENGL_CORE_PROFILE)
         glfw.window_hint(glfw.OPENGL_FORWARD_COMPAT, True)
         glfw.window_hint(glfw.AUTO_ICONIFY, False)  # the operator works on another monitor
-        size = glfw.get_video_mode(monitor).size if fullscreen and monitor else _WINDOW_SIZE
-        window = glfw.create_window(*size, "Manikin", monitor if fullscreen else None, None)
-        if not window:
+        glfw.window_hint(glfw.VISIBLE, False)
+        # We need 3.3, but OpenXR runtimes ask for more, and some drivers give exactly what is asked for.
+        for major, minor in [(4, 5)] * for_headset + [(3, 3)]:
+            glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, major)
+            glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, minor)
+            if window := glfw.create_window(*size, "Manikin", filled, None):
+                break
+        else:
             cause = complaints[-1].message if complaints else "no reason was given"
             raise InputError(f"no OpenGL 3.3 window could be opened ({cause}). {opengl_advice()}")
-        if monitor and monitor_index and not fullscreen:
-            left, top, _, _ = glfw.get_monitor_workarea(monitor)
-            glfw.set_window_pos(window, left + 40, top + 40)
+        if monitor and not filled and (for_headset or choice.monitor) and _can_be_placed():
+            # The bottom right corner, clear of a runtime's own windows.
+            left, top, width, height = glfw.get_monitor_workarea(monitor)
+            glfw.set_window_pos(
+                window,
+                left + max(0, width - size[0] - _MARGIN_PX),
+                top + max(_MARGIN_PX, height - size[1] - _MARGIN_PX),
+            )
+        if is_shown:
+            glfw.show_window(window)
         return window
 
 

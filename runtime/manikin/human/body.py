@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from manikin.frame import SIDES, HandPose, HumanPose
-from manikin.hand_skeleton import FINGER_COUNT, bends_for, joint_poses
+from manikin.hand_skeleton import FINGER_COUNT, bends_for, joint_poses, tracked_joint_poses
 from manikin_drivers.geometry import (
     UP,
     Pose,
@@ -56,7 +56,10 @@ def body_of(human: HumanPose) -> Body:
         shown = hand or HandPose(
             neck.compose(Pose(on_side(side, _HANGING_PALM_FROM_NECK), hanging)), bends_for((0.25,) * FINGER_COUNT)
         )
-        joints = joint_poses(side, shown.palm, shown.bends_rad)
+        if shown.tracked_joints:
+            joints = tracked_joint_poses(side, shown.palm, shown.bends_rad, shown.tracked_joints)
+        else:
+            joints = joint_poses(side, shown.palm, shown.bends_rad)
         shoulder = neck.apply(on_side(side, _SHOULDER_FROM_NECK))
         lean = rotate(neck.orientation, on_side(side, _ELBOW_LEAN))
         arms[side] = Arm(shoulder, elbow_between(shoulder, joints[1].position, lean), joints)

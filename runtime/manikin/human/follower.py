@@ -19,7 +19,8 @@ from manikin_drivers.geometry import (
 # A real hand builds up speed. A step this much longer than the one before it is the tracker's doing.
 _JUMP_M, _JUMP_GROWTH = 0.10, 1.5
 _STEP_MEMORY_TICKS = 12
-_FASTEST_TURN_RAD_S = 12.0
+_FASTEST_TURN_RAD_S, _TURNED_RAD = 12.0, 0.1
+_EMPTY_GLIDE_M_S, _LADEN_GLIDE_M_S = 2.5, 0.6
 
 
 class Follower(msgspec.Struct):
@@ -31,7 +32,7 @@ class Follower(msgspec.Struct):
     ticks_since_step: int = 0
     ticks_to_arrive: float = 0.0
 
-    def advance(self, target: Pose, rate_hz: float, glide_m_s: float) -> None:
+    def advance(self, target: Pose, rate_hz: float, *, laden: bool) -> None:
         self.ticks_since_step += 1
         period_ticks = TICK_HZ / rate_hz
         if step_m := length(subtract(target.position, self.target.position)):
@@ -45,11 +46,13 @@ class Follower(msgspec.Struct):
         remaining = subtract(target.position, self.goal.position)
         move = scaled(remaining, 1 / max(1.0, self.ticks_to_arrive))
         self.ticks_to_arrive = max(0.0, self.ticks_to_arrive - 1)
-        turn = scaled(turn_between(self.goal.orientation, target.orientation), 1 / max(1.0, 2 * period_ticks - 1))
-        turn = limited(turn, _FASTEST_TURN_RAD_S * TICK_S)
+        to_turn = turn_between(self.goal.orientation, target.orientation)
+        turn = limited(scaled(to_turn, 1 / max(1.0, 2 * period_ticks - 1)), _FASTEST_TURN_RAD_S * TICK_S)
         if self.gliding:
+            glide_m_s = _LADEN_GLIDE_M_S if laden else _EMPTY_GLIDE_M_S
             move = limited(remaining, glide_m_s * TICK_S)
             turn = limited(turn, 3 * glide_m_s * TICK_S)
-            self.gliding = move != remaining
+            # An empty hand that turned solid while it was still swinging round would swat things.
+            self.gliding = move != remaining or (not laden and length(to_turn) > _TURNED_RAD)
         orientation = normalised(multiply(from_rotation_vector(turn), self.goal.orientation))
         self.goal = Pose(add(self.goal.position, move), orientation)

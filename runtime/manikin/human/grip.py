@@ -2,12 +2,12 @@
 
 import msgspec
 
-from manikin.hand_skeleton import BONES_PER_FINGER, FINGER_COUNT, bends_for
-from manikin.physics.hand import HandBody
-from manikin.physics.model import GRASP_POINT
+from manikin.hand_skeleton import BEND_RANGE_RAD, BONES_PER_FINGER, FINGER_COUNT, bends_for
+from manikin.physics.hand import HandBody, Nearby
 from manikin.ticks import TICK_S
 from manikin_drivers.geometry import ZERO, Pose, Vec3, add, clamp, length, limited, subtract
 
+_FIST_RAD = bends_for((1.0,) * FINGER_COUNT)
 _CURL_PER_TICK = 0.03
 _FINGER_CLEARANCE_M = 0.004  # fingers trail their command, so they are stopped a little early
 _SETTLING_TICKS = 45
@@ -20,16 +20,20 @@ class Grip(msgspec.Struct):
     pose: Pose
     """Of the thing, in the palm's frame."""
     still_to_go: Vec3
-    """It is drawn in until it touches the palm: few devices can place a hand that exactly."""
-    curl_limits: list[float]
+    """It is drawn in until it touches the hand: few devices can place a hand that exactly."""
+    bend_limits_rad: tuple[float, ...]
+    """Each finger closes until it meets the thing."""
     settled_ticks: int = 0
 
     @classmethod
-    def take(cls, body_id: int, placings: int, thing: Pose, nearest: Vec3, hand: HandBody) -> "Grip":
+    def take(cls, nearby: Nearby, placings: int, thing: Pose, hand: HandBody) -> "Grip":
         to_palm = hand.pose().inverse()
-        full_bends, bends = bends_for((1.0,) * FINGER_COUNT), hand.bends_rad()
-        curls = [bends[i] / full_bends[i] for i in range(0, len(bends), BONES_PER_FINGER)]
-        return cls(body_id, placings, to_palm.compose(thing), subtract(GRASP_POINT, to_palm.apply(nearest)), curls)
+        # What is already between the fingers stays where it is.
+        to_go = subtract(nearby.held_at, to_palm.apply(nearby.point)) if nearby.distance_m > 0 else ZERO
+        return cls(nearby.id, placings, to_palm.compose(thing), to_go, hand.bends_rad())
+
+    def limit(self, bends_rad: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(map(min, bends_rad, self.bend_limits_rad))
 
     @property
     def arriving(self) -> bool:
@@ -43,6 +47,9 @@ class Grip(msgspec.Struct):
             self.still_to_go = subtract(self.still_to_go, move)
         elif self.settled_ticks < _SETTLING_TICKS:
             self.settled_ticks += 1
-            for finger, gap_m in enumerate(hand.finger_gaps_m(self.body_id, _FINGER_CLEARANCE_M)):
-                change = -1 if gap_m < -_FINGER_CLEARANCE_M else 0 if gap_m < _FINGER_CLEARANCE_M else 1
-                self.curl_limits[finger] = clamp(self.curl_limits[finger] + change * _CURL_PER_TICK, 0.0, 1.0)
+            gaps_m = hand.finger_gaps_m(self.body_id, _FINGER_CLEARANCE_M)
+            ways = [-1 if gap_m < -_FINGER_CLEARANCE_M else 0 if gap_m < _FINGER_CLEARANCE_M else 1 for gap_m in gaps_m]
+            self.bend_limits_rad = tuple(
+                clamp(limit + ways[hinge // BONES_PER_FINGER] * _CURL_PER_TICK * full, 0.0, BEND_RANGE_RAD[1])
+                for hinge, (limit, full) in enumerate(zip(self.bend_limits_rad, _FIST_RAD, strict=True))
+            )

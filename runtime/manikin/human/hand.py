@@ -4,12 +4,14 @@ It stops being solid whenever it would otherwise hit things that the wearer did 
 tracking jump, after a teleport, and when it is stuck far from its goal. It turns solid once it is clear.
 """
 
+from typing import NamedTuple
+
 import msgspec
 
-from manikin.hand_skeleton import bends_for
 from manikin.human.follower import Follower
 from manikin.human.grip import Grip
-from manikin.physics.hand import HandBody, Nearby
+from manikin.physics.hand import HAND_IDS, HandBody, Nearby
+from manikin.physics.model import GRASP_POINT
 from manikin.physics.space import Hit
 from manikin.ticks import TICK_HZ
 from manikin.world.live import LiveWorld
@@ -30,22 +32,30 @@ from manikin_drivers.geometry import (
 )
 
 MOST_FORCE_N, MOST_TORQUE_NM = 80.0, 6.0
-GRASP_REACH_M = 0.08
+GRASP_REACH_M, PINCH_REACH_M = 0.08, 0.03
 POINTER_REACH_M = 1.6
 """A mouse cannot judge depth, so its hand takes what it points at within this distance of the eyes."""
 
 _CATCH_UP_PER_S, _FASTEST_CATCH_UP_M_S = 20.0, 1.0
 _NEWTONS_PER_M_S, _NM_PER_RAD = 125.0, 14.0
-_EMPTY_GLIDE_M_S, _LADEN_GLIDE_M_S = 2.5, 0.6
 _STUCK_M, _STUCK_TICKS, _ARRIVED_M = 0.4, TICK_HZ // 2, 0.03
 _FOLLOW_THROUGH_TICKS = 20  # the opening fingers must not clip what has just been thrown
-_RELAXED = (0.1,) * 5
+_GENTLEST_TOUCH, _TOUCH_PER_M_S = 0.3, 0.5
+
+
+class Reach(NamedTuple):
+    """The ways in which a hand can get at things now."""
+
+    aim: Pose
+    is_pointer: bool
+    pinch_point: Vec3 | None
 
 
 class Hand(msgspec.Struct):
     side: str
     follower: Follower
     world_goal: Pose
+    speed_m_s: float = 0.0
     solid: bool = False
     grip: Grip | None = None
     passing_through: int | None = None
@@ -59,28 +69,26 @@ class Hand(msgspec.Struct):
         hand._body(world).place(hand.world_goal)
         return hand
 
-    def drive(
-        self, palm: Pose, curls: tuple[float, ...] | None, rate_hz: float, stance: Pose, world: LiveWorld
-    ) -> None:
+    def drive(self, palm: Pose, bends_rad: tuple[float, ...], rate_hz: float, stance: Pose, world: LiveWorld) -> None:
         """`palm` is the tracked pose in the play space, and `stance` that space's pose in the world."""
         body = self._body(world)
-        self.follower.advance(palm, rate_hz, _LADEN_GLIDE_M_S if self.grip else _EMPTY_GLIDE_M_S)
+        self.follower.advance(palm, rate_hz, laden=self.grip is not None)
         previous_goal, self.world_goal = self.world_goal, stance.compose(self.follower.goal)
         pose = body.pose()
         error = subtract(previous_goal.position, pose.position)
         self._update_solidity(length(error), body, world)
-        curls = curls or _RELAXED
         if self.grip:
             self.grip.advance(body)
-            curls = tuple(map(min, curls, self.grip.curl_limits))
+            bends_rad = self.grip.limit(bends_rad)
         # The catch-up speed is capped, so that a hand which slips off an edge does not whip.
         catch_up = limited(scaled(error, _CATCH_UP_PER_S), _FASTEST_CATCH_UP_M_S)
         velocity = add(scaled(subtract(self.world_goal.position, previous_goal.position), TICK_HZ), catch_up)
+        self.speed_m_s = length(body.velocity())
         force = limited(scaled(subtract(velocity, body.velocity()), _NEWTONS_PER_M_S), MOST_FORCE_N)
         torque = limited(
             scaled(turn_between(pose.orientation, self.world_goal.orientation), _NM_PER_RAD), MOST_TORQUE_NM
         )
-        body.drive(force, torque, bends_for(curls))
+        body.drive(force, torque, bends_rad)
         body.hold(self.grip.body_id if self.grip else None, self.grip.pose if self.grip else pose)
         body.set_contacts(solid=self.solid, ignoring=self.passing_through)
 
@@ -97,33 +105,41 @@ class Hand(msgspec.Struct):
     def pointed_at(self, aim: Pose, world: LiveWorld) -> Hit | None:
         return world.stage.space.ray(aim.position, rotate(aim.orientation, FORWARD))
 
-    def graspable(self, pointed_at: Hit | None, is_pointer: bool, world: LiveWorld) -> Nearby | None:
+    def graspable(self, pointed_at: Hit | None, reach: Reach, world: LiveWorld) -> Nearby | None:
         """What closing the hand now would take hold of."""
         stage, body = world.stage, self._body(world)
-        if is_pointer:
+        if reach.is_pointer:
             hit = pointed_at
             in_reach = hit and hit.distance_m < POINTER_REACH_M and stage.is_holdable(hit.id)
-            return Nearby(hit.distance_m, hit.id, hit.point) if hit and in_reach else None
-        for nearby in body.within_grasp(GRASP_REACH_M):
+            return Nearby(hit.distance_m, hit.id, hit.point, GRASP_POINT) if hit and in_reach else None
+        pinched = body.within_grasp(reach.pinch_point, PINCH_REACH_M) if reach.pinch_point else []
+        for nearby in pinched + body.within_grasp(GRASP_POINT, GRASP_REACH_M):
             if stage.is_holdable(nearby.id) and not _is_walled_off(body.pose().position, nearby.point, world):
                 return nearby
         return None
 
-    def close(self, aim: Pose, is_pointer: bool, world: LiveWorld) -> None:
-        """Clicks once: on what it grabs, or else on what it points at, or else on nobody."""
-        hit = self.pointed_at(aim, world)
-        if nearby := self.graspable(hit, is_pointer, world):
+    def close(self, reach: Reach, world: LiveWorld) -> int | None:
+        """Clicks once: on what it grabs, or else on what it points at, or else on nobody. Returns the id it grabs."""
+        hit = self.pointed_at(reach.aim, world)
+        if nearby := self.graspable(hit, reach, world):
             picture = world.stage.by_id[nearby.id]
-            self.grip = Grip.take(
-                nearby.id, picture.placings, world.stage.pose(picture.key), nearby.point, self._body(world)
-            )
+            self.grip = Grip.take(nearby, picture.placings, world.stage.pose(picture.key), self._body(world))
             self.passing_through = nearby.id
             for message_id in (OM_CLICK, OM_GRAB):
                 world.post_at(nearby.point, message_id, picture.key[0], VH, self.side)
-        elif hit and hit.id in world.stage.by_id:
+            return nearby.id
+        if hit and hit.id in world.stage.by_id:
             world.post_at(hit.point, OM_CLICK, world.owner_of(hit.id), VH, self.side)
         else:
             world.post(Message(OM_CLICK, NOBODY, VH, text=self.side))
+        return None
+
+    def is_among(self, body_ids: set[int]) -> bool:
+        """Itself, or what it holds."""
+        return HAND_IDS[self.side] in body_ids or (self.grip is not None and self.grip.body_id in body_ids)
+
+    def touch_strength(self) -> float:
+        return min(1.0, _GENTLEST_TOUCH + _TOUCH_PER_M_S * self.speed_m_s)
 
     def let_go(self, world: LiveWorld) -> None:
         """The thing keeps its speed, unless that came from a glide or a pull and not from the wearer."""

@@ -1,25 +1,15 @@
-"""Samples to poses in the play space: the wearer's own room, with its origin on the floor under the head."""
+"""Samples to poses in the play space, whose origin is on the floor under the wearer's centred head.
+
+A headset measures from the floor of a real room, and `room` is that room's pose in the play space. Every other
+device measures from a centre of its own, which is put at a set place on the body.
+"""
 
 import msgspec
 
 from manikin.human.body import on_side
+from manikin.human.fingers import Fingers
 from manikin_drivers.driver import Driver
-from manikin_drivers.geometry import (
-    IDENTITY,
-    RIGHT,
-    UP,
-    ZERO,
-    Pose,
-    Quat,
-    Vec3,
-    about,
-    add,
-    facing,
-    heading_rad,
-    multiply,
-    subtract,
-)
-from manikin_drivers.gestures import NO_GESTURE
+from manikin_drivers.geometry import RIGHT, UP, Pose, Vec3, about, facing, heading_rad, multiply, subtract
 from manikin_drivers.sample import Sample
 
 # From between the eyes, for the right side.
@@ -28,69 +18,67 @@ HAND_ANCHOR: Vec3 = (0.18, -0.35, -0.40)
 
 # A mouse's hand sits under its pointer and tilts up, so that it does not hide what it points at.
 _UNDER_POINTER = Pose((0.03, -0.10, 0.0), about(RIGHT, 0.45))
+_BEHIND_HAND = Pose((0.0, 0.0, 0.15))
 
-_CLOSED_CURL, _LOOSE_CURL, _STRAIGHT_CURL = 0.6, 0.4, 0.2
+
+def upright(pose: Pose) -> Pose:
+    """Its turn about the vertical alone, so that the horizon stays level however the head is held."""
+    return Pose(pose.position, about(UP, heading_rad(pose.orientation)))
 
 
 class Tracked(msgspec.Struct):
-    """A sensor's latest pose. What it does not measure stays at its centre."""
+    """A sensor's latest pose. What it does not measure stays as it last was, or at its centre."""
 
     sensed: Pose | None = None
     from_centre: Pose = Pose()
+    in_room: bool = False
 
     def take(self, sample: Sample, driver: Driver) -> None:
         if sample.position is None and sample.orientation is None:
             return
-        is_first = self.sensed is None
-        self.sensed = Pose(sample.position or ZERO, sample.orientation or IDENTITY)
+        is_first, last = self.sensed is None, self.sensed or Pose()
+        self.sensed = Pose(sample.position or last.position, sample.orientation or last.orientation)
+        self.in_room = self.in_room or (driver.floor_origin and sample.position is not None)
         if is_first and driver.arbitrary_heading:
             self.recentre()
 
     def recentre(self) -> None:
-        """A turn about the vertical only, so that the horizon stays level however the head is held."""
         if self.sensed:
-            self.from_centre = Pose(self.sensed.position, about(UP, heading_rad(self.sensed.orientation))).inverse()
+            self.from_centre = upright(self.sensed).inverse()
 
-    def around(self, centre: Vec3) -> Pose:
-        offset = self.from_centre.compose(self.sensed) if self.sensed else Pose()
-        return Pose(add(centre, offset.position), offset.orientation)
+    def in_play_space(self, centre: Pose, room: Pose) -> Pose:
+        if self.sensed is None:
+            return centre
+        return room.compose(self.sensed) if self.in_room else centre.compose(self.from_centre.compose(self.sensed))
 
 
 class HandTracking(msgspec.Struct):
     side: str
-    anchor_eyes: Vec3
-    """Where the eyes were when the hand was last anchored."""
+    anchor: Pose
+    """Where the eyes were, and which way the body faced, when the hand was last anchored."""
     tracked: Tracked = msgspec.field(default_factory=Tracked)
-    curls: tuple[float, ...] | None = None
-    gesture: str = NO_GESTURE
+    fingers: Fingers = msgspec.field(default_factory=Fingers)
+    aim: Pose | None = None
+    """Where the device gives one."""
     anchored: bool = False
-    seen_open: bool = False
-    """Until then the fingers are not trusted: a Power Glove's read as bent until they have been flexed."""
-    closed: bool = False
 
     @property
     def present(self) -> bool:
-        return self.tracked.sensed is not None or self.curls is not None
+        return self.tracked.sensed is not None or self.fingers.curls is not None
 
-    def take_curls(self, curls: tuple[float, ...]) -> None:
-        # The little finger follows the ring finger where it has no sensor.
-        self.curls = (curls + curls[-1:] * 4)[:5]
-        less, more = sorted(self.curls[1:3])
-        if more <= _LOOSE_CURL:
-            self.seen_open, self.closed = True, False
-        elif less <= _STRAIGHT_CURL:
-            self.closed = False
-        elif less >= _CLOSED_CURL and self.seen_open:
-            self.closed = True
-
-    def palm_and_aim(self, driver: Driver, head: Pose) -> tuple[Pose, Pose]:
+    def palm_and_aim(self, driver: Driver, head: Pose, room: Pose) -> tuple[Pose, Pose]:
         """The aim points along its -z, from somewhere that is not behind what the hand presses on."""
         if driver.follows_head:
             pointer = head.compose(self.tracked.sensed or Pose(HAND_ANCHOR))
             return pointer.compose(_UNDER_POINTER), Pose(head.position, pointer.orientation)
-        palm = self.tracked.around(add(self.anchor_eyes, on_side(self.side, HAND_ANCHOR)))
-        if not driver.roll_only:
-            return palm, palm
-        shoulder = add(self.anchor_eyes, on_side(self.side, SHOULDER))
-        along_arm: Quat = facing(subtract(palm.position, shoulder))
-        return Pose(palm.position, multiply(along_arm, palm.orientation)), Pose(shoulder, along_arm)
+        palm = self.tracked.in_play_space(self.anchor.compose(Pose(on_side(self.side, HAND_ANCHOR))), room)
+        if self.aim:
+            return palm, room.compose(self.aim).compose(_BEHIND_HAND)
+        if not (driver.roll_only or self.tracked.in_room):
+            return palm, palm.compose(_BEHIND_HAND)
+        # A bare hand's palm tilts as its fingers close, so the arm makes the steadier pointer there too.
+        shoulder = (upright(head) if self.tracked.in_room else self.anchor).apply(on_side(self.side, SHOULDER))
+        along_arm = facing(subtract(palm.position, shoulder))
+        if driver.roll_only:
+            palm = Pose(palm.position, multiply(along_arm, (self.tracked.sensed or Pose()).orientation))
+        return palm, Pose(shoulder, along_arm)

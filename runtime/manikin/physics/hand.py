@@ -24,6 +24,8 @@ class Nearby(NamedTuple):
     distance_m: float
     id: int
     point: Vec3
+    held_at: Vec3
+    """Where in the palm's frame that point belongs once the thing is held."""
 
 
 class HandBody:
@@ -100,15 +102,17 @@ class HandBody:
         model.body_contype[model.geom_bodyid[geoms.start : geoms.stop]] = self._bit * solid
         self._contacts = (solid, ignoring)
 
-    def within_grasp(self, reach_m: float) -> list[Nearby]:
-        """Loose things near the grasp point, nearest first, each with its nearest point."""
-        proximity = self._proximity
-        found = []
-        for geom in proximity.near(proximity.loose, self._grasp_geom, reach_m):
-            gap = proximity.gap(self._grasp_geom, geom, reach_m)
-            if gap.distance_m < reach_m:
-                found.append(Nearby(gap.distance_m, proximity.geom_ids[geom], gap.end))
-        return sorted(found)
+    def within_grasp(self, point: Vec3, reach_m: float) -> list[Nearby]:
+        """Loose things near a point in the palm's frame, nearest first, each with its nearest point."""
+        proximity, places, probe = self._proximity, self._data.geom_xpos, self._grasp_geom
+        home, places[probe] = places[probe].copy(), self.pose().apply(point)
+        gaps = [(geom, proximity.gap(probe, geom, reach_m)) for geom in proximity.near(proximity.loose, probe, reach_m)]
+        places[probe] = home
+        return sorted(
+            Nearby(gap.distance_m, proximity.geom_ids[geom], gap.end, point)
+            for geom, gap in gaps
+            if gap.distance_m < reach_m
+        )
 
     def overlaps_anything(self, *, ignoring: int | None) -> bool:
         proximity = self._proximity

@@ -10,7 +10,7 @@ import numpy as np
 
 from manikin.formats.mesh import Floats
 from manikin.formats.primitives import PRIMITIVES
-from manikin.hand_skeleton import BEND_AXIS, fingers_of
+from manikin.hand_skeleton import BEND_AXIS, BEND_RANGE_RAD, fingers_of
 from manikin.ticks import TICK_S
 from manikin_drivers.geometry import RIGHT, Quat, Vec3, about
 
@@ -114,7 +114,7 @@ def _add_hand(spec: Any, side: str) -> None:
         for bone, length_m in enumerate(finger.lengths_m):
             name = f"{side} {index} {bone}"
             parent = parent.add_body(pos=position, quat=orientation, gravcomp=1)
-            parent.add_joint(name=name, axis=BEND_AXIS, range=(-0.3, 1.9), limited=True, armature=2e-4, damping=0.01)
+            parent.add_joint(name=name, axis=BEND_AXIS, range=BEND_RANGE_RAD, limited=True, armature=2e-4, damping=0.01)
             parent.add_geom(
                 type=_GEOM.mjGEOM_CAPSULE,
                 size=(finger.bone_radius_m(bone), length_m / 2, 0),

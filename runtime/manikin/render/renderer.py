@@ -16,7 +16,7 @@ from manikin.render.batches import IS_GROUND, THING_FLOATS, Batches, Table, set_
 from manikin.render.hand_mesh import SKIN_JOINTS, rest_joints
 from manikin.render.programs import load_program, set_uniforms
 from manikin.render.views import FAR_M, Size, StereoMode, View, matrix_of
-from manikin_drivers.geometry import RIGHT, Pose, Vec3, about, direction, facing, scaled
+from manikin_drivers.geometry import RIGHT, Pose, Vec3, about, direction, facing, lerp, scaled
 
 _GL_CLIP_DISTANCE0, _GL_SAMPLE_ALPHA_TO_COVERAGE = 0x3000, 0x809E
 _THINGS_UNIT, _PICTURE_UNIT, _SHADOW_UNIT = range(3)
@@ -26,6 +26,10 @@ _SAMPLES = 4
 _TOWARD_SUN = direction((-0.42, 0.8, 0.43))
 _SHADOW_PX, _SHADOW_REACH_M, _SHADOW_DEPTH_M = 2048, 6.0, 40.0
 _GROUND_SINK_M = 0.002  # so that a world's own floor at height 0 shows
+
+Crop = tuple[float, float, float, float]
+"""Left, bottom, width and height, as shares of the picture."""
+_WHOLE: Crop = (0.0, 0.0, 1.0, 1.0)
 
 _NOTICE_PLACE, _NOTICE_LINE_M, _NOTICE_BACKING = Pose((0.0, 0.3, -1.0)), 0.055, 0.96
 
@@ -48,19 +52,20 @@ class Renderer:
         self._shadow_map.compare_func, self._shadow_map.filter = "<=", (moderngl.LINEAR, moderngl.LINEAR)
         self._shadow_target = context.framebuffer(depth_attachment=self._shadow_map)
         self._things = context.texture((4 * _THINGS_PER_ROW, 1), 4, dtype="f4")
-        self._eyes = _EyeTargets(context, (2, 2))
+        self._eyes = _EyeTargets(context, (2, 2), 0)
         self._scenery = Scenery()
         self._batches = Batches((), self._assets)
 
-    def draw(self, frame: Frame, views: Sequence[View], eye_size: Size) -> None:
+    def draw(self, frame: Frame, views: Sequence[View], eye_size: Size, *, antialiased: bool = True) -> None:
         """Draws one or two views side by side, in linear light, into the renderer's own picture."""
         if frame.scenery is not self._scenery:
             self._scenery, self._batches = frame.scenery, Batches(frame.scenery.visuals, self._assets)
         size = (eye_size[0] * len(views), eye_size[1])
-        if size != self._eyes.picture.size:
-            self._shadow_target.use()  # ModernGL binds the last framebuffer again, even a released one
+        samples = min(_SAMPLES, self._context.max_samples) * antialiased
+        if (size, samples) != (self._eyes.picture.size, self._eyes.samples):
+            self.let_go_of_target()
             self._eyes.release()
-            self._eyes = _EyeTargets(self._context, size)
+            self._eyes = _EyeTargets(self._context, size, samples)
         body = body_of(frame.human)
         things = _Things()
         seen = [(self._batches, things.add(self._batches.table(frame.poses)))]
@@ -68,7 +73,7 @@ class Renderer:
         unseen = self._figure(figure.shadow_only_parts(frame.human, body), things)
         hands = {side: things.add(_bones(side, body, frame)) for side in SIDES}
         ground = things.add(_ground(frame))
-        texts = self._texts(frame, things)
+        texts = self._texts(frame, views, things)
         self._upload(things.table())
 
         self._context.enable_only(moderngl.DEPTH_TEST)
@@ -84,19 +89,35 @@ class Renderer:
         self._context.disable_direct(_GL_CLIP_DISTANCE0)
         self._context.copy_framebuffer(self._eyes.resolved, self._eyes.multisampled)
 
-    def present(self, target: moderngl.Framebuffer, mode: StereoMode, left_eye_row: int = 0) -> None:
+    def present(
+        self,
+        target: moderngl.Framebuffer,
+        mode: StereoMode,
+        *,
+        left_eye_row: int = 0,
+        crop: Crop = _WHOLE,
+        as_srgb: bool = True,
+    ) -> None:
         """`left_eye_row` says whether interlacing gives the left eye the even or the odd rows from the bottom."""
         target.use()
         self._context.enable_only(moderngl.NOTHING)
         self._eyes.picture.use(_PICTURE_UNIT)
-        set_uniforms(self._present, mode=list(StereoMode).index(mode), left_eye_row=left_eye_row)
+        set_uniforms(
+            self._present, mode=list(StereoMode).index(mode), left_eye_row=left_eye_row, crop=crop, as_srgb=as_srgb
+        )
         self._assets.quad.draw(self._present, 1)
+
+    def let_go_of_target(self) -> None:
+        """Call this before releasing one: ModernGL binds the last framebuffer again, even a released one."""
+        self._shadow_target.use()
 
     def _figure(self, parts: list[figure.Part], things: "_Things") -> tuple[Batches, int]:
         batches = Batches([visual for visual, _ in parts], self._assets)
         return batches, things.add(batches.table(_pose_rows([pose for _, pose in parts])))
 
-    def _texts(self, frame: Frame, things: "_Things") -> list[tuple[moderngl.Texture, int, bool]]:
+    def _texts(
+        self, frame: Frame, views: Sequence[View], things: "_Things"
+    ) -> list[tuple[moderngl.Texture, int, bool]]:
         """Each text's picture, its row, and whether it is the notice."""
 
         def add(text: str, pose: Table, line_m: float, color: Color) -> tuple[moderngl.Texture, int]:
@@ -111,7 +132,9 @@ class Renderer:
             for index, visual in self._batches.texts
         ]
         if frame.notice:
-            place = _pose_rows([frame.human.head.compose(_NOTICE_PLACE)])
+            # From the views, which in a headset are newer than the frame's head, or are another person's.
+            head = Pose(lerp(views[0].pose.position, views[-1].pose.position, 0.5), views[0].pose.orientation)
+            place = _pose_rows([head.compose(_NOTICE_PLACE)])
             texts.append((*add(frame.notice, place, _NOTICE_LINE_M, (255, 235, 170)), True))
         self._assets.drop_unused_lettering()
         return texts
@@ -186,12 +209,13 @@ class Renderer:
 
 
 class _EyeTargets:
-    def __init__(self, context: moderngl.Context, size: Size) -> None:
-        samples = min(_SAMPLES, context.max_samples)
+    def __init__(self, context: moderngl.Context, size: Size, samples: int) -> None:
+        self.samples = samples
         color = context.renderbuffer(size, 4, samples=samples, dtype="f2")
         depth = context.depth_renderbuffer(size, samples=samples)
         self.picture = context.texture(size, 4, dtype="f2")
-        self.picture.filter = (moderngl.NEAREST, moderngl.NEAREST)
+        self.picture.filter = (moderngl.LINEAR, moderngl.LINEAR)
+        self.picture.repeat_x = self.picture.repeat_y = False
         self.multisampled, self.resolved = (context.framebuffer(color, depth), context.framebuffer(self.picture))
         self._buffers = (color, depth)
 

@@ -5,10 +5,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manikin.frame import Frame, HandPose, HumanPose, Scenery
-from manikin.hand_skeleton import BONES_PER_FINGER, FINGER_COUNT
-from manikin_drivers.geometry import Pose
+from manikin.hand_skeleton import BONES_PER_FINGER, FINGER_COUNT, JOINT_COUNT
+from manikin_drivers.geometry import Pose, normalised
 
-_FLOAT, _INDEX = np.dtype("<f4"), np.dtype("<u4")
+_FLOAT, _HALF_FLOAT, _INDEX = np.dtype("<f4"), np.dtype("<f2"), np.dtype("<u4")
 _BENDS = FINGER_COUNT * BONES_PER_FINGER
 
 
@@ -17,6 +17,8 @@ class _StoredHand(msgspec.Struct, frozen=True, omit_defaults=True):
     """The palm's pose, the 15 bends, and the point aimed at if there is one."""
     stale: bool = False
     can_grab: bool = False
+    joints: bytes = b""
+    """Tracked joints in the palm's frame. Half floats hold those to a tenth of a millimetre."""
 
 
 class _StoredFrame(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -28,6 +30,7 @@ class _StoredFrame(msgspec.Struct, frozen=True, omit_defaults=True):
     moved: bytes = b""
     poses: bytes = b""
     notice: str = ""
+    room: bytes = b""
 
 
 def _pack(*numbers: float) -> bytes:
@@ -36,7 +39,7 @@ def _pack(*numbers: float) -> bytes:
 
 def _pose(numbers: list[float]) -> Pose:
     x, y, z, i, j, k, w = numbers[:7]
-    return Pose((x, y, z), (i, j, k, w))
+    return Pose((x, y, z), normalised((i, j, k, w)))
 
 
 class FrameEncoder:
@@ -52,17 +55,19 @@ class FrameEncoder:
         human = frame.human
         left, right = (self._hand(hand) if hand else None for hand in human.hands)
         head = _pack(*human.head.position, *human.head.orientation, human.torso_heading_rad)
+        room = _pack(*human.room.position, *human.room.orientation)
         rows, poses = moved.astype(_INDEX).tobytes(), frame.poses[moved].astype(_FLOAT).tobytes()
-        return msgspec.msgpack.encode(_StoredFrame(head, (left, right), scenery, rows, poses, frame.notice))
+        return msgspec.msgpack.encode(_StoredFrame(head, (left, right), scenery, rows, poses, frame.notice, room))
 
     @staticmethod
     def _hand(hand: HandPose) -> _StoredHand:
         floats = _pack(*hand.palm.position, *hand.palm.orientation, *hand.bends_rad, *(hand.aimed_at or ()))
-        return _StoredHand(floats, hand.stale, hand.can_grab)
+        joints = np.array([joint.position + joint.orientation for joint in hand.tracked_joints or ()], _HALF_FLOAT)
+        return _StoredHand(floats, hand.stale, hand.can_grab, joints.tobytes())
 
 
 class FrameDecoder:
-    """Must start at a keyframe tick. Raises ValueError or IndexError on a record that makes no sense."""
+    """Must start at a keyframe tick. Raises ValueError, IndexError or ArithmeticError on a senseless record."""
 
     def __init__(self) -> None:
         self._scenery = Scenery()
@@ -76,10 +81,15 @@ class FrameDecoder:
         self._poses[np.frombuffer(stored.moved, _INDEX)] = np.frombuffer(stored.poses, _FLOAT).reshape(-1, 7)
         head = np.frombuffer(stored.head, _FLOAT).tolist()
         left, right = (self._hand(hand) if hand else None for hand in stored.hands)
-        return Frame(self._scenery, self._poses, HumanPose(_pose(head), head[7], (left, right)), stored.notice)
+        room = _pose(np.frombuffer(stored.room, _FLOAT).tolist()) if stored.room else Pose()
+        return Frame(self._scenery, self._poses, HumanPose(_pose(head), head[7], (left, right), room), stored.notice)
 
     @staticmethod
     def _hand(stored: _StoredHand) -> HandPose:
         numbers = np.frombuffer(stored.floats, _FLOAT).tolist()
         bends, aim = tuple(numbers[7 + bone] for bone in range(_BENDS)), numbers[7 + _BENDS :]
-        return HandPose(_pose(numbers), bends, (aim[0], aim[1], aim[2]) if aim else None, stored.stale, stored.can_grab)
+        joints = np.frombuffer(stored.joints, _HALF_FLOAT).reshape(JOINT_COUNT, 7).tolist() if stored.joints else ()
+        aimed_at = (aim[0], aim[1], aim[2]) if aim else None
+        return HandPose(
+            _pose(numbers), bends, aimed_at, stored.stale, stored.can_grab, tuple(map(_pose, joints)) or None
+        )

@@ -84,6 +84,8 @@ class LiveWorld:
         """Since the simulation last emptied it."""
         self.woken: dict[str, Actor] = {}
         """The objects that have handled a message since then, and so may have changed."""
+        self.newly_touched: set[int] = set()
+        """The bodies that began a contact in the last tick."""
         self._timers: dict[tuple[str, str], int] = {}
         self._touching: dict[tuple[int, int], int] = {}
 
@@ -239,8 +241,10 @@ class LiveWorld:
 
     def _report_collisions(self, contacts: dict[tuple[int, int], Vec3]) -> None:
         space = self.stage.space
+        self.newly_touched.clear()
         for pair, point in contacts.items():
             if pair not in self._touching:
+                self.newly_touched.update(pair)
                 first, second = map(self.owner_of, pair)
                 side = next((side for side in SIDES if HAND_IDS[side] == pair[0]), "")
                 for target, sender in ((first, second), (second, first)):

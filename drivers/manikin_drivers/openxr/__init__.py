@@ -1,0 +1,19 @@
+"""OpenXR headsets, controllers and tracked hands. Importing this loads no OpenXR, and nor does a replay."""
+
+from manikin_drivers.driver import Action, Driver
+from manikin_drivers.openxr.protocol import OpenXrProtocol
+from manikin_drivers.openxr.reading import HAND_SENSORS, HEAD_SENSOR, SMALLEST_READING_BYTES
+
+_BINDINGS: dict[str, Action] = {"primary": "teleport", "stick": "teleport", "secondary": "recentre"}
+
+DRIVER = Driver(
+    protocol=OpenXrProtocol,
+    link=None,
+    role="head",
+    rate_hz=72.0,
+    frame_bytes=SMALLEST_READING_BYTES,
+    role_sensors={"head": HEAD_SENSOR, **{f"{side}_hand": sensor for side, sensor in HAND_SENSORS.items()}},
+    sensors=3,
+    floor_origin=True,
+    bindings={f"{side}_{button}": action for side in HAND_SENSORS for button, action in _BINDINGS.items()},
+)

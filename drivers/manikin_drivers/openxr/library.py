@@ -1,0 +1,87 @@
+"""pyopenxr, and a quicker way to make the calls that come every frame."""
+
+import contextlib
+import ctypes
+import functools
+import operator
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from manikin_drivers.errors import InputError
+
+INSTEAD = "Or use --display window."
+
+try:
+    import xr
+except (ImportError, NotImplementedError, OSError) as error:
+    if platform.system() not in ("Linux", "Windows"):
+        raise InputError(f"OpenXR does not run on {platform.system()}, only on Linux and Windows. {INSTEAD}") from None
+    raise InputError(
+        f"OpenXR would not load on this system ({error!r}). It needs the pyopenxr package and, on Linux, "
+        f"glibc 2.34 or later. {INSTEAD}"
+    ) from None
+
+__all__ = ["INSTEAD", "Call", "LostError", "address_of", "memory_of", "quietly", "raw_calls", "xr"]
+
+
+Call = tuple[Any, ...]
+"""The name of an OpenXR function, and then its arguments."""
+
+
+class LostError(Exception):
+    """The runtime, or its session, has gone. Everything made from it must be made again."""
+
+
+def address_of(thing: Any) -> int:
+    """A handle's value, or where a structure lies. The caller must keep the structure alive."""
+    if isinstance(thing, ctypes.Structure | ctypes.Array | ctypes.c_uint32):
+        return ctypes.addressof(thing)
+    return ctypes.cast(thing, ctypes.c_void_p).value or 0
+
+
+def raw_calls(instance: Any, *calls: Call) -> Callable[[], int]:
+    """Binds functions to arguments that are reused, which costs a fraction of pyopenxr's wrappers.
+
+    A `c_int64` is passed by value, as it stands at each call. All else is a handle or is passed by address. The
+    result makes the calls in order, and raises LostError if one fails; otherwise it returns the lowest result.
+    """
+    bound = []
+    for name, *arguments in calls:
+        # With no argument types declared, ctypes passes these as they are and converts nothing.
+        function = ctypes.CFUNCTYPE(ctypes.c_int32)(address_of(xr.get_instance_proc_addr(instance, name)))
+        values = [item if isinstance(item, ctypes.c_int64) else ctypes.c_void_p(address_of(item)) for item in arguments]
+        bound.append(functools.partial(function, *values))
+
+    def make_calls() -> int:
+        results: list[int] = list(map(operator.call, bound))
+        if (lowest := min(results)) < 0:
+            # Naming `calls` here also keeps its structures alive.
+            raise LostError(f"{calls[results.index(lowest)][0]} gave {xr.Result(lowest).name}")
+        return lowest
+
+    return make_calls
+
+
+def memory_of(structure: Any) -> memoryview:
+    return memoryview(structure).cast("B")
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Loaders and runtimes print pages about each failure to connect. XR_LOADER_DEBUG=all lets them."""
+    if "XR_LOADER_DEBUG" in os.environ or sys.stderr is None:
+        yield
+        return
+    sys.stderr.flush()
+    saved = os.dup(2)
+    with tempfile.TemporaryFile() as sink:
+        os.dup2(sink.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)

@@ -1,0 +1,125 @@
+"""OpenXR readings to samples."""
+
+import itertools
+import math
+import struct
+
+import msgspec
+
+from manikin_drivers.driver import Protocol
+from manikin_drivers.geometry import Pose, clamp, direction, dot, from_angles, normalised, subtract
+from manikin_drivers.gestures import NO_GESTURE, gesture_of
+from manikin_drivers.openxr import reading
+from manikin_drivers.sample import Sample
+
+_POSE = struct.Struct("<7f")
+_FARTHEST_M = 10_000.0
+
+# Each pair is the level that starts something and the one that ends it.
+_PINCH_M = (0.015, 0.03)
+_PRESSED = (0.6, 0.35)
+
+_THUMB_TIP, _INDEX_TIP = 5, 10
+_FINGER_JOINTS = (range(2, 6), *(range(first, first + 5) for first in range(6, 26, 5)))
+_FIST_RAD = (1.6, 3.8, 3.8, 3.8, 3.8)  # each finger's bends, added up
+
+# A grip's -z runs up the handle, which leans 60 degrees back from where the fingers point.
+_PALM_IN_GRIP = {
+    side: Pose((0.025 * outward, 0.0, 0.0), from_angles(0.0, math.radians(-60), math.radians(-90 * outward)))
+    for side, outward in (("left", -1), ("right", 1))
+}
+
+
+class _Latches(msgspec.Struct):
+    pinch: bool = False
+    trigger: bool = False
+    squeeze: bool = False
+
+
+class OpenXrProtocol(Protocol, kw_only=True):
+    """Each call holds one whole reading. Tracked joints outrank a controller's pose; its buttons count either way."""
+
+    latches: dict[str, _Latches] = msgspec.field(default_factory=dict)
+
+    def on_bytes(self, data: bytes, time_ns: int) -> list[Sample]:
+        try:
+            return self._samples(data, time_ns)
+        except (struct.error, ValueError):
+            self.rejected_bytes += len(data)
+            return []
+
+    def _samples(self, data: bytes, time_ns: int) -> list[Sample]:
+        flags, head = reading.HEAD.unpack_from(data)
+        samples = []
+        if flags & reading.HAS_ORIENTATION:
+            ((position, orientation),) = _poses(head)
+            samples.append(
+                Sample(time_ns, position=position if flags & reading.HAS_POSITION else None, orientation=orientation)
+            )
+        start = reading.HEAD.size
+        for side in reading.HAND_SENSORS:
+            fields = reading.HAND.unpack_from(data, start)
+            start += reading.HAND.size
+            end = start + (reading.JOINTS_BYTES if fields[0] & reading.HAS_JOINTS else 0)
+            if end > len(data):
+                raise ValueError("the joints are cut off")
+            if fields[0] & (reading.HAS_GRIP | reading.HAS_JOINTS):
+                samples.append(self._hand(side, time_ns, _poses(data[start:end]), *fields))
+            start = end
+        return samples
+
+    def _hand(
+        self, side: str, time_ns: int, joints: tuple[Pose, ...], flags: int, grip: bytes, aim: bytes, *inputs: float
+    ) -> Sample:
+        if not all(map(math.isfinite, inputs)):
+            raise ValueError("not a number")
+        trigger, squeeze = (clamp(value, 0.0, 1.0) for value in inputs[:2])
+        latches = self.latches.setdefault(side, _Latches())
+        latches.trigger, latches.squeeze = trigger > _PRESSED[latches.trigger], squeeze > _PRESSED[latches.squeeze]
+        buttons = [name for bit, name in enumerate(reading.BUTTONS) if int(inputs[4]) >> bit & 1]
+        buttons += ["trigger"] * latches.trigger + ["squeeze"] * latches.squeeze
+        if joints:
+            gap_m = math.dist(joints[_THUMB_TIP].position, joints[_INDEX_TIP].position)
+            latches.pinch = gap_m < _PINCH_M[latches.pinch]
+            palm, curls = joints[0], tuple(_curl(joints, finger) for finger in range(5))
+            gesture = _tracked_gesture(curls, pinch=latches.pinch)
+        else:
+            latches.pinch = False
+            palm, curls = _poses(grip)[0].compose(_PALM_IN_GRIP[side]), (max(trigger, squeeze), trigger, *[squeeze] * 3)
+            gesture = gesture_of(curls)
+        return Sample(
+            time_ns,
+            reading.HAND_SENSORS[side],
+            *palm,
+            curls=curls,
+            gesture=gesture,
+            buttons=tuple(f"{side}_{name}" for name in buttons),
+            stick=(clamp(inputs[2], -1.0, 1.0), clamp(inputs[3], -1.0, 1.0)),
+            aim=_poses(aim)[0] if flags & reading.HAS_AIM else None,
+            joints=joints or None,
+            gripping=latches.pinch or latches.trigger or latches.squeeze,
+        )
+
+
+def _poses(data: bytes) -> tuple[Pose, ...]:
+    poses = []
+    for i, j, k, w, x, y, z in _POSE.iter_unpack(data):
+        if not (0.5 < math.hypot(i, j, k, w) < 2 and math.hypot(x, y, z) < _FARTHEST_M):  # NaN fails too
+            raise ValueError("not a pose")
+        poses.append(Pose((x, y, z), normalised((i, j, k, w))))
+    return tuple(poses)
+
+
+def _curl(joints: tuple[Pose, ...], finger: int) -> float:
+    points = [joints[index].position for index in _FINGER_JOINTS[finger]]
+    bones = [direction(subtract(end, start)) for start, end in itertools.pairwise(points)]
+    bend_rad = sum(math.acos(clamp(dot(a, b), -1.0, 1.0)) for a, b in itertools.pairwise(bones))
+    return min(1.0, bend_rad / _FIST_RAD[finger])
+
+
+def _tracked_gesture(curls: tuple[float, ...], *, pinch: bool) -> str:
+    """Where the fingertips can be seen, only their meeting is a pinch."""
+    shape = gesture_of(curls)
+    if pinch and shape != "fist":
+        return "pinch"
+    return NO_GESTURE if shape == "pinch" else shape

@@ -1,0 +1,118 @@
+"""A window, a headset, both or neither. GL and OpenXR are loaded only when they are asked for."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from manikin.display.choice import DisplayChoice, check_picture_path
+from manikin.display.system_packages import has_screen
+from manikin.files import WorldFiles
+from manikin.frame import Frame
+from manikin.rig import DESKTOP, OPENXR, Viewer
+from manikin_drivers.device import DeviceEvent, EventKind
+
+if TYPE_CHECKING:
+    from manikin.display.canvas import Canvas
+    from manikin.display.headset import Headset
+    from manikin.display.window import Window
+
+_MIRROR_PERIOD_S = 1 / 30  # the desk must not cost the wearer frames
+
+
+def built_in_drivers(choice: DisplayChoice) -> list[str]:
+    """The devices that come with a display, in the order in which they claim roles."""
+    if choice.kind == OPENXR:
+        return [OPENXR, DESKTOP] if choice.mirror and has_screen() else [OPENXR]
+    return [DESKTOP] if choice.kind == "window" else []
+
+
+class Display:
+    def __init__(self, choice: DisplayChoice, files: WorldFiles, viewer: Viewer) -> None:
+        self.frames = 0
+        self.headset: Headset | None = None
+        self._files, self._viewer = files, viewer
+        self._window: Window | None = None
+        self._canvas: Canvas | None = None
+        self._make_current: Callable[[], object] = lambda: None
+        self._events: list[DeviceEvent] = []
+        self._mirror_at = 0.0
+        with contextlib.ExitStack() as resources:
+            if choice.kind != "none":
+                self._open(choice, resources)
+            self._resources = resources.pop_all()
+
+    @property
+    def draws(self) -> bool:
+        return self._canvas is not None
+
+    @property
+    def closing(self) -> bool:
+        return bool((self._window and self._window.closing) or (self.headset and self.headset.exiting))
+
+    def wait(self) -> bool:
+        """Waits for a headset's next frame. Returns False, at once, if there is none to wait for."""
+        return self.headset is not None and self.headset.wait()
+
+    def poll(self) -> list[DeviceEvent]:
+        """What its devices have done. Each is named by its driver, and stamped with `time.perf_counter_ns`."""
+        for reading in self._window.poll() if self._window else ():
+            self._events.append(DeviceEvent(DESKTOP, "received", time.perf_counter_ns(), reading.encode()))
+        events, self._events = self._events, []
+        return events
+
+    def show(self, frame: Frame) -> None:
+        if self.headset is None:
+            self.frames += self._window is not None and self._window.show(frame)
+            return
+        drawn = self.headset.show(frame)
+        self.frames += drawn
+        if self._window and time.monotonic() >= self._mirror_at:
+            self._window.show(None if drawn else frame)
+            self._mirror_at = time.monotonic() + _MIRROR_PERIOD_S
+
+    def screenshot(self, frame: Frame, path: Path) -> None:
+        from manikin.display.canvas import Canvas, offscreen_context, save_picture
+
+        check_picture_path(path)
+        if self._canvas:
+            self._make_current()
+            picture = self._canvas.picture(frame)
+        else:
+            with offscreen_context() as context:
+                picture = Canvas(context, self._files, self._viewer).picture(frame)
+        self.frames += 1
+        save_picture(picture, path)
+
+    def report(self) -> dict[str, Any]:
+        return {"frames": self.frames} | ({"openxr": self.headset.facts} if self.headset else {})
+
+    def close(self) -> None:
+        self._resources.close()
+        self._window = self._canvas = None
+
+    def _open(self, choice: DisplayChoice, resources: contextlib.ExitStack) -> None:
+        from manikin.display import canvas
+
+        if choice.kind == OPENXR:
+            from manikin_drivers.openxr.runtime import offered_extensions
+
+            offered_extensions()  # so that having no runtime is reported before a window flashes up
+        if choice.kind != OPENXR or has_screen():
+            from manikin.display import window
+
+            opened = resources.enter_context(contextlib.closing(window.Window(choice, self._files, self._viewer)))
+            self._canvas, self._make_current = opened.canvas, opened.make_current
+            self._window = opened if DESKTOP in built_in_drivers(choice) else None
+        else:
+            context = resources.enter_context(canvas.offscreen_context())
+            self._canvas, self._make_current = canvas.Canvas(context, self._files, self._viewer), context.__enter__
+        if choice.kind == OPENXR:
+            from manikin.display import headset
+
+            self.headset = headset.Headset(self._canvas, self._make_current, self._note_headset)
+            resources.callback(self.headset.close)
+
+    def _note_headset(self, kind: EventKind, data: bytes, reason: str) -> None:
+        self._events.append(DeviceEvent(OPENXR, kind, time.perf_counter_ns(), data, reason))
