@@ -43,8 +43,13 @@ def test_the_python_examples(tmp_path, monkeypatch, capsys):
 
 
 def test_the_rig_examples(tmp_path):
-    rigs = [read_rig(write(tmp_path / "rig.toml", text)) for text in examples("docs/devices.md", "toml")]
-    assert [sorted(rig.roles) for rig in rigs] == [["head", "right_hand"], ["right_hand"]]
+    texts = examples("docs/devices.md", "toml") + examples("docs/headsets.md", "toml")
+    rigs = [read_rig(write(tmp_path / "rig.toml", text)) for text in texts]
+    assert [sorted(rig.roles) for rig in rigs] == [
+        ["head", "right_hand"],
+        ["right_hand"],
+        ["head", "left_hand", "right_hand"],
+    ]
 
 
 def test_the_example_driver_is_found_in_another_package(tmp_path):

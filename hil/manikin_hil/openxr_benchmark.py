@@ -36,7 +36,6 @@ def _our_frame(connection: Connection) -> object:
     runtime.begin_frame()
     found = (headset_input.read(), swapchain.eyes())
     swapchain.acquire()
-    swapchain.release()
     swapchain.end_frame(drawn=True)
     return found
 

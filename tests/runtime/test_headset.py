@@ -147,6 +147,18 @@ def test_center_anchors_a_glove_before_a_headset_that_faces_anywhere(tmp_path):
     assert simulation.human.pose().hands[1].palm.position == pytest.approx((1.6, 1.45, 0.82), abs=0.001)
 
 
+def test_the_stored_version_1_headset_trace_opens_whole():
+    """It was made with Monado's remote driver. Never replace it: it stands for users' old recordings."""
+    trace = TraceReader(ROOT / "tests/data/format-1-headset.mcap")
+    for player in (PosePlayback(trace), Resimulation(trace)):
+        while player.step():
+            pass
+        human = player.frame().human
+        assert (trace.complete, player.ticks, player.report()["events"]["OM_CLICK"]) == (True, 48, 1)
+        assert human.head.position == pytest.approx((0.25, 1.5, 0.5))
+        assert body_of(human).arms["left"].joints[1].position == pytest.approx((-0.15, 1.3, -0.3), abs=0.002)
+
+
 @given(st.data())
 def test_a_damaged_reading_never_raises_or_gives_nan(data):
     wire = bytearray(reading(left=hand_bytes(UPRIGHT_HEAD, UPRIGHT_HEAD), right=flat_hand(0.05, 1)))

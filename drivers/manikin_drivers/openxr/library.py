@@ -2,8 +2,6 @@
 
 import contextlib
 import ctypes
-import functools
-import operator
 import os
 import platform
 import sys
@@ -47,21 +45,20 @@ def raw_calls(instance: Any, *calls: Call) -> Callable[[], int]:
     """Binds functions to arguments that are reused, which costs a fraction of pyopenxr's wrappers.
 
     A `c_int64` is passed by value, as it stands at each call. All else is a handle or is passed by address. The
-    result makes the calls in order, and raises LostError if one fails; otherwise it returns the lowest result.
+    result makes the calls in order, and raises LostError if one fails; otherwise it returns the last result.
     """
     bound = []
     for name, *arguments in calls:
         # With no argument types declared, ctypes passes these as they are and converts nothing.
         function = ctypes.CFUNCTYPE(ctypes.c_int32)(address_of(xr.get_instance_proc_addr(instance, name)))
         values = [item if isinstance(item, ctypes.c_int64) else ctypes.c_void_p(address_of(item)) for item in arguments]
-        bound.append(functools.partial(function, *values))
+        bound.append((name, function, tuple(values), arguments))  # `arguments` keeps its structures alive
 
     def make_calls() -> int:
-        results: list[int] = list(map(operator.call, bound))
-        if (lowest := min(results)) < 0:
-            # Naming `calls` here also keeps its structures alive.
-            raise LostError(f"{calls[results.index(lowest)][0]} gave {xr.Result(lowest).name}")
-        return lowest
+        for name, function, values, _ in bound:
+            if (result := function(*values)) < 0:
+                raise LostError(f"{name} gave {xr.Result(result).name}")
+        return result
 
     return make_calls
 

@@ -63,8 +63,11 @@ class Swapchain:
             ("xrAcquireSwapchainImage", self.handle, None, self._index),
             ("xrWaitSwapchainImage", self.handle, patience),
         )
-        self.release = raw_calls(instance, ("xrReleaseSwapchainImage", self.handle, None))
-        self._end = raw_calls(instance, ("xrEndFrame", session, self._ending))
+        end = ("xrEndFrame", session, self._ending)
+        self._end, self._release_and_end = (
+            raw_calls(instance, end),
+            raw_calls(instance, ("xrReleaseSwapchainImage", self.handle, None), end),
+        )
 
     def eyes(self) -> list[Eye]:
         """The runtime's newest prediction for this frame. Empty while it cannot tell where the head points."""
@@ -85,8 +88,9 @@ class Swapchain:
         return self._index.value
 
     def end_frame(self, *, drawn: bool) -> None:
+        """`drawn` hands over the texture that was acquired."""
         self._ending.display_time, self._ending.layer_count = self._runtime.display_time.value, int(drawn)
-        self._end()
+        (self._release_and_end if drawn else self._end)()
 
 
 def _eye_size(runtime: Runtime) -> tuple[int, int]:

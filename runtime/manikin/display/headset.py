@@ -89,7 +89,6 @@ class Headset:
                 self._take_gl_back()
                 views = [View(frame.human.room.compose(pose), *tangents) for pose, *tangents in eyes]
                 self._canvas.draw_views(frame, views, swapchain.eye_size, target, as_srgb=swapchain.takes_srgb)
-                swapchain.release()
             swapchain.end_frame(drawn=bool(eyes))
             self._take_gl_back()
             return bool(eyes)
