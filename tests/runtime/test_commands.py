@@ -88,7 +88,7 @@ def test_emulate_plays_a_capture(tmp_path):
         ("run notes.txt", "Name a file that ends in .vorl"),
         ("run w.vorl --rig missing.toml", "missing.toml: no such file"),
         ("run w.vorl --stereo side-by-sid", "Did you mean 'side-by-side'"),
-        ("run w.vorl --display hologram", "Choose from: none, window"),
+        ("run w.vorl --display hologram", "Choose from: none, openxr, window"),
         ("run w.vorl --record no/folder.mcap", "folder that you can write to"),
         ("run w.vorl --screenshot no/folder.png", "there is no folder"),
         ("run w.vorl --seconds nan", "--seconds"),
