@@ -24,7 +24,7 @@ from manikin_drivers.geometry import (
     subtract,
 )
 
-FINGER_COUNT, BONES_PER_FINGER, JOINT_COUNT = 5, 3, 26
+FINGER_COUNT, BONES_PER_FINGER = 5, 3
 BEND_AXIS: Vec3 = (-1.0, 0.0, 0.0)
 BEND_RANGE_RAD = (-0.3, 1.9)
 WRIST: Vec3 = (0.0, 0.0, 0.05)

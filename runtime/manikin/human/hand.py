@@ -74,7 +74,7 @@ class Hand(msgspec.Struct):
         body = self._body(world)
         self.follower.advance(palm, rate_hz, laden=self.grip is not None)
         previous_goal, self.world_goal = self.world_goal, stance.compose(self.follower.goal)
-        pose = body.pose()
+        pose, moving = body.pose(), body.velocity()
         error = subtract(previous_goal.position, pose.position)
         self._update_solidity(length(error), body, world)
         if self.grip:
@@ -83,8 +83,8 @@ class Hand(msgspec.Struct):
         # The catch-up speed is capped, so that a hand which slips off an edge does not whip.
         catch_up = limited(scaled(error, _CATCH_UP_PER_S), _FASTEST_CATCH_UP_M_S)
         velocity = add(scaled(subtract(self.world_goal.position, previous_goal.position), TICK_HZ), catch_up)
-        self.speed_m_s = length(body.velocity())
-        force = limited(scaled(subtract(velocity, body.velocity()), _NEWTONS_PER_M_S), MOST_FORCE_N)
+        self.speed_m_s = length(moving)
+        force = limited(scaled(subtract(velocity, moving), _NEWTONS_PER_M_S), MOST_FORCE_N)
         torque = limited(
             scaled(turn_between(pose.orientation, self.world_goal.orientation), _NM_PER_RAD), MOST_TORQUE_NM
         )

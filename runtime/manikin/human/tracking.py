@@ -6,14 +6,13 @@ device measures from a centre of its own, which is put at a set place on the bod
 
 import msgspec
 
-from manikin.human.body import on_side
+from manikin.human.body import SHOULDER_FROM_EYES, on_side
 from manikin.human.fingers import Fingers
 from manikin_drivers.driver import Driver
 from manikin_drivers.geometry import RIGHT, UP, Pose, Vec3, about, facing, heading_rad, multiply, subtract
 from manikin_drivers.sample import Sample
 
 # From between the eyes, for the right side.
-SHOULDER: Vec3 = (0.18, -0.22, 0.08)
 HAND_ANCHOR: Vec3 = (0.18, -0.35, -0.40)
 
 # A mouse's hand sits under its pointer and tilts up, so that it does not hide what it points at.
@@ -77,7 +76,9 @@ class HandTracking(msgspec.Struct):
         if not (driver.roll_only or self.tracked.in_room):
             return palm, palm.compose(_BEHIND_HAND)
         # A bare hand's palm tilts as its fingers close, so the arm makes the steadier pointer there too.
-        shoulder = (upright(head) if self.tracked.in_room else self.anchor).apply(on_side(self.side, SHOULDER))
+        shoulder = (upright(head) if self.tracked.in_room else self.anchor).apply(
+            on_side(self.side, SHOULDER_FROM_EYES)
+        )
         along_arm = facing(subtract(palm.position, shoulder))
         if driver.roll_only:
             palm = Pose(palm.position, multiply(along_arm, (self.tracked.sensed or Pose()).orientation))

@@ -123,7 +123,7 @@ class Space:
         return contacts
 
     def motion_bytes(self) -> bytes:
-        return bytes(self._data.qpos.tobytes() + self._data.qvel.tobytes())
+        return self._data.qpos.tobytes() + self._data.qvel.tobytes()
 
     def pose(self, body_id: int) -> Pose:
         index = self._index[body_id]
