@@ -86,7 +86,7 @@ def main(arguments: "list[str]") -> int:
         print(__doc__, file=sys.stderr)
         return 2
     for_tests = arguments[0] in ("test", "setup")
-    ensure_system_libraries(["opengl", "virtual screen"] if for_tests else ["opengl"])
+    ensure_system_libraries(["opengl", "virtual screen", "mock usb", "firmware"] if for_tests else ["opengl"])
     ensure_environment("[dev]" if for_tests else "")
     if arguments[0] == "setup":
         return 0

@@ -1,35 +1,49 @@
 """Captures: a device's bytes in a file, with no times."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from manikin_drivers.device import Device, DeviceEvent, feed
 from manikin_drivers.driver import find_driver
 from manikin_drivers.errors import InputError
-from manikin_drivers.files import MEGABYTE, read_file
+from manikin_drivers.files import MEGABYTE, decode_text, read_file
+from manikin_drivers.recognition import best_reading, readings_of
 
 CAPTURE_LIMIT_BYTES = 256 * MEGABYTE
 
+_HEX_SUFFIXES = (".hex", ".json")
+
 
 class Capture:
-    """A file's bytes, timed as if the device had sent one frame after another at `rate_hz`."""
+    """A file's bytes, timed as if the device had sent one frame after another at `rate_hz`.
 
-    def __init__(self, path: Path, device: Device, rate_hz: float | None = None) -> None:
-        driver = find_driver(device.driver)
-        if driver.link is None:
-            raise InputError(f"'{device.driver}' has no wire, and so no captures. Name another driver.")
+    A format or encoding that `settings` leave open is chosen by which fits the bytes best.
+    """
+
+    def __init__(self, path: Path, driver: str, settings: Mapping[str, Any], rate_hz: float | None = None) -> None:
+        usual = find_driver(driver)
+        if usual.link is None:
+            raise InputError(f"'{driver}' has no wire, and so no captures. Name another driver.")
         if rate_hz is not None and not 1 <= rate_hz <= 100_000:
             raise InputError(f"a rate of {rate_hz:g} Hz is out of range. Give one from 1 to 100000.")
-        self.device = device
-        self.rate_hz = rate_hz or driver.rate_hz
-        self._frame_bytes = driver.frame_bytes
+        candidates = readings_of(driver, settings)
         self._data = read_file(path, CAPTURE_LIMIT_BYTES)
-        if reader := driver.capture_readers.get(path.suffix.lower()):
-            self._data = reader(self._data, str(path))
-        protocol = device.new_protocol()
+        suffix = path.suffix.lower()
+        if reader := usual.capture_readers.get(suffix):
+            self._data, candidates = reader(self._data, str(path)), candidates[:1]
+        elif suffix in _HEX_SUFFIXES:
+            self._data = _from_hex(self._data, str(path))
+        reading = best_reading(candidates, self._data)
+        self.device: Device = reading.device
+        self.rate_hz = rate_hz or self.device.find_driver().rate_hz
+        self.sensors = reading.sensors or [1]
+        self._frame_bytes = reading.frame_bytes
+        protocol = self.device.new_protocol()
         if not any(feed(protocol, event)[0] for event in self.events()):
             raise InputError(
-                f"{path}: none of its {len(self._data)} bytes make a {device.driver} frame. "
+                f"{path}: none of its {len(self._data)} bytes make a {self.device.driver} frame. "
                 "Check the driver, its options and the baud rate of the capture."
             )
 
@@ -38,3 +52,16 @@ class Capture:
         for index, start in enumerate(range(0, len(self._data), self._frame_bytes)):
             frame = self._data[start : start + self._frame_bytes]
             yield DeviceEvent(self.device.name, "received", round(index * 1e9 / self.rate_hz), frame)
+
+
+def _from_hex(data: bytes, name: str) -> bytes:
+    """Pairs of hexadecimal digits, as a terminal shows them or in JSON's strings. A title line is skipped."""
+    lines = []
+    for number, line in enumerate(decode_text(data).split("\n"), 1):
+        digits = re.sub(r'#.*|"\w+"\s*:|0[xX]|[\s,;:|"\'\[\]{}-]', "", line)
+        try:
+            lines.append(bytes.fromhex(digits))
+        except ValueError:
+            if any(lines):
+                raise InputError(f"{name}, line {number}: not pairs of hex digits. Correct that line.") from None
+    return b"".join(lines)

@@ -4,9 +4,10 @@ import math
 
 import msgspec
 
-from manikin_drivers.driver import Driver, Protocol
+from manikin_drivers.driver import Driver
 from manikin_drivers.geometry import direction, facing, from_angles, scaled
 from manikin_drivers.gestures import gesture_of
+from manikin_drivers.protocol import Protocol
 from manikin_drivers.sample import Sample
 
 HEAD_SENSOR, HAND_SENSOR = 1, 2

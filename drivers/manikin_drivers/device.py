@@ -1,28 +1,54 @@
 """One device of a rig, and everything that can happen to it."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import msgspec
 
-from manikin_drivers.driver import Protocol, SerialPort, UdpPort, find_driver
-from manikin_drivers.emulation.motion import Motion
+from manikin_drivers.driver import Driver, find_driver
+from manikin_drivers.emulation.motion import Emulator, Motion
+from manikin_drivers.errors import InputError
+from manikin_drivers.ports import Port, SerialPort
+from manikin_drivers.protocol import Protocol
 from manikin_drivers.sample import Sample
-from manikin_drivers.settings import read_settings
+from manikin_drivers.settings import plain_word, read_settings
 
-EventKind = Literal["opened", "closed", "received", "sent", "timer"]
+EventKind = Literal["opened", "closed", "received", "sent", "timer", "feature_received", "feature_sent"]
 
 
 class Device(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     driver: str
-    link: SerialPort | UdpPort | None = None
+    link: Port | None = None
     options: dict[str, Any] = {}
     emulated: Motion | None = None
     """If set, the driver's emulator performs this at the far end of the link."""
+    format: str = ""
+
+    @classmethod
+    def of(cls, driver: str, settings: Mapping[str, Any], where: str) -> "Device":
+        """Named after its driver, and with no link yet. `settings` are options, and perhaps a `format`."""
+        given = {plain_word(key): value for key, value in settings.items()}
+        found = find_driver(driver, plain_word(str(given.pop("format", ""))))
+        # With every default written out, a trace keeps its meaning if a default changes.
+        options = msgspec.to_builtins(read_settings(found.options, given, where))
+        return cls(driver.lower(), driver.lower(), options=options, format=found.format)
+
+    def find_driver(self) -> Driver:
+        return find_driver(self.driver, self.format)
 
     def new_protocol(self) -> Protocol:
-        driver = find_driver(self.driver)
-        return driver.protocol(options=read_settings(driver.options, self.options, self.name))
+        driver = self.find_driver()
+        baud = self.link.baud if isinstance(self.link, SerialPort) else 0
+        return driver.protocol(options=read_settings(driver.options, self.options, self.name), baud=baud)
+
+    def new_emulator(self) -> Emulator:
+        driver = self.find_driver()
+        if driver.link is None or driver.emulator is None:
+            raise InputError(f"'{self.driver}' has no emulator. Name a driver that has one.")
+        emulator = driver.emulator()
+        emulator.options = read_settings(driver.options, self.options, self.name)
+        return emulator
 
 
 class DeviceEvent(msgspec.Struct, frozen=True, array_like=True):
@@ -34,19 +60,40 @@ class DeviceEvent(msgspec.Struct, frozen=True, array_like=True):
     """Why the link closed, or would not open."""
 
 
-def feed(protocol: Protocol, event: DeviceEvent) -> tuple[list[Sample], bytes]:
-    """Gives an event to a protocol, and returns the samples and the bytes to send.
+class Requests(msgspec.Struct, frozen=True):
+    """What a protocol wants of its link."""
+
+    outgoing: bytes = b""
+    feature_writes: list[bytes] = []
+    feature_reads: list[tuple[int, int]] = []
+
+
+_NO_REQUESTS = Requests()
+
+
+def take_requests(protocol: Protocol) -> Requests:
+    if not (protocol.outgoing or protocol.feature_writes or protocol.feature_reads):
+        return _NO_REQUESTS
+    requests = Requests(protocol.outgoing, protocol.feature_writes, protocol.feature_reads)
+    protocol.outgoing, protocol.feature_writes, protocol.feature_reads = b"", [], []
+    return requests
+
+
+def feed(protocol: Protocol, event: DeviceEvent) -> tuple[list[Sample], Requests]:
+    """Gives an event to a protocol.
 
     The device process and the simulation each feed their own copy through here, so the two stay alike:
-    the first is kept for what it sends, the second for its samples.
+    the first is kept for its requests, the second for its samples.
     """
     samples = []
     if event.kind == "received":
         samples = protocol.on_bytes(event.data, event.time_ns)
     elif event.kind == "opened":
+        protocol.complaint = ""
         protocol.on_open(event.time_ns)
     elif event.kind == "timer":
         protocol.timer_ns = None
         protocol.on_timer(event.time_ns)
-    outgoing, protocol.outgoing = protocol.outgoing, b""
-    return samples, outgoing
+    elif event.kind == "feature_received":
+        protocol.on_feature(event.data, event.time_ns)
+    return samples, take_requests(protocol)

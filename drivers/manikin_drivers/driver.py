@@ -1,16 +1,17 @@
 """What a driver consists of, and how drivers are found."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 
 from manikin_drivers.emulation.motion import Emulator
 from manikin_drivers.errors import InputError, suggestion
-from manikin_drivers.sample import Sample
+from manikin_drivers.ports import Port
+from manikin_drivers.protocol import Protocol
 
 ENTRY_POINT_GROUP = "manikin.drivers"
 
@@ -20,42 +21,6 @@ Action = Literal["forward", "back", "left", "right", "turn_left", "turn_right", 
 
 class NoOptions(msgspec.Struct, frozen=True):
     pass
-
-
-class Protocol(msgspec.Struct, kw_only=True):
-    """Bytes and a time go in; samples and bytes to send come out. It has no port and no clock.
-
-    All state lives in typed fields, so that a keyframe can save it. A subclass with options redeclares
-    `options` with their type. The result must not depend on how the stream was cut into chunks.
-    """
-
-    options: Any = None
-    rejected_bytes: int = 0
-    outgoing: bytes = b""
-    """Append to this to send. The link empties it after each call."""
-    timer_ns: int | None = None
-    """When `on_timer` should next be called."""
-
-    def on_open(self, time_ns: int) -> None:
-        """The link has opened, perhaps again. Many devices reboot at this point."""
-
-    def on_timer(self, time_ns: int) -> None:
-        """`timer_ns` has passed and has been cleared."""
-
-    def on_bytes(self, data: bytes, time_ns: int) -> list[Sample]:
-        raise NotImplementedError
-
-
-class SerialPort(msgspec.Struct, frozen=True, tag="serial"):
-    port: str = ""
-    baud: Annotated[int, msgspec.Meta(ge=50, le=12_000_000)] = 9600
-    dtr: bool = True
-    rts: bool = True
-
-
-class UdpPort(msgspec.Struct, frozen=True, tag="udp"):
-    port: Annotated[int, msgspec.Meta(ge=1, le=65535)]
-    host: str = "127.0.0.1"
 
 
 class FilterSpec(msgspec.Struct, frozen=True):
@@ -69,7 +34,7 @@ class FilterSpec(msgspec.Struct, frozen=True):
 class Driver:
     protocol: type[Protocol]
     options: type[msgspec.Struct] = NoOptions
-    link: SerialPort | UdpPort | None
+    link: Port | None
     """The link's default settings. None for a device that has no wire."""
     role: Role
     """What the device is to the body when nothing says otherwise."""
@@ -77,6 +42,13 @@ class Driver:
     frame_bytes: int
     """With `rate_hz`, this gives times to a capture, which has none."""
     emulator: Callable[[], Emulator] | None = None
+    format: str = ""
+    other_formats: Sequence["Driver"] = ()
+    """The same device behind another link or protocol. A rig picks one by its `format`."""
+    encodings: Sequence[Mapping[str, Any]] = ()
+    """Sets of options under which the bytes differ. Of these, a capture is read with the one that fits it best."""
+    models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By USB id: what `manikin devices` adds to the device's table in a rig."""
     sensors: int = 1
     role_sensors: Mapping[str, int] = field(default_factory=dict)
     """For a device that can fill several roles: which sensor is which."""
@@ -85,12 +57,16 @@ class Driver:
     default_filter: FilterSpec | None = None
     arbitrary_heading: bool = False
     """Its yaw starts anywhere, as an IMU's does, so its first sample is taken as forward."""
+    shared_origin: bool = False
+    """Its sensors measure from one point, which may be anywhere, as a magnetic transmitter is."""
     floor_origin: bool = False
     """Its sensors share one room, with the floor at y = 0."""
     roll_only: bool = False
     """It cannot tell where the hand points, so the hand aims along the line from the shoulder."""
     follows_head: bool = False
     """Its hand is a pointer in the head's frame, as a mouse's is."""
+    force_feedback: bool = False
+    """Its protocol acts on `on_finger_stops`."""
     bindings: Mapping[str, Action] = field(default_factory=dict)
     """What its buttons do to the virtual human."""
     prompt: str = ""
@@ -103,10 +79,29 @@ def driver_names() -> list[str]:
     return sorted({entry.name for entry in entry_points(group=ENTRY_POINT_GROUP)})
 
 
+def formats_of(name: str) -> list[Driver]:
+    """The default comes first."""
+    driver = _load(name.lower())
+    return [driver, *driver.other_formats]
+
+
+def find_driver(name: str, format_name: str = "") -> Driver:
+    formats = formats_of(name)
+    for driver in formats:
+        if format_name in ("", driver.format):
+            return driver
+    known = [driver.format for driver in formats if driver.format]
+    advice = suggestion(format_name, known) if known else "It has only one, so leave that out."
+    raise InputError(f"the driver '{name}' has no format '{format_name}'. {advice}")
+
+
 @functools.cache
-def find_driver(name: str) -> Driver:
-    for entry in entry_points(group=ENTRY_POINT_GROUP, name=name.lower()):
-        driver = entry.load()
+def _load(name: str) -> Driver:
+    for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
+        try:
+            driver = entry.load()
+        except (ImportError, AttributeError) as error:
+            raise InputError(f"driver '{name}' would not load ({error}). Install its package again.") from None
         if not isinstance(driver, Driver):
             raise InputError(f"driver '{name}': {entry.value} is not a Driver. Correct that entry point.")
         return driver

@@ -100,6 +100,12 @@ def from_angles(yaw_rad: float, pitch_rad: float, roll_rad: float) -> Quat:
     return multiply(multiply(about(UP, yaw_rad), about(RIGHT, pitch_rad)), about((0.0, 0.0, 1.0), roll_rad))
 
 
+def to_angles(q: Quat) -> Vec3:
+    """The inverse of `from_angles`."""
+    ahead, right, up = rotate(q, FORWARD), rotate(q, RIGHT), rotate(q, UP)
+    return math.atan2(-ahead[0], -ahead[2]), math.asin(clamp(ahead[1], -1.0, 1.0)), math.atan2(right[1], up[1])
+
+
 def from_rotation_vector(v: Vec3) -> Quat:
     return about(direction(v), length(v))
 

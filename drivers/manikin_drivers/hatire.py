@@ -5,16 +5,17 @@ import struct
 import msgspec
 
 from manikin_drivers import opentrack_axes
-from manikin_drivers.driver import Driver, Protocol, SerialPort
+from manikin_drivers.driver import Driver
 from manikin_drivers.emulation.motion import Emulator, Posture
+from manikin_drivers.handshake import ScriptedProtocol, Step
 from manikin_drivers.opentrack_axes import axis_list
+from manikin_drivers.ports import SerialPort
 from manikin_drivers.sample import Sample
 
 _FRAME_BYTES = 30
 _BEGIN, _END = b"\xaa\xaa", b"\x55\x55"
 _BODY = "H6f"
 _POSE_CODES = 1000  # codes below this count poses; the rest are status messages
-_SILENCE_NS = 1_000_000_000
 
 
 class HatireOptions(msgspec.Struct, frozen=True):
@@ -34,55 +35,33 @@ class HatireOptions(msgspec.Struct, frozen=True):
         opentrack_axes.check_inversions(self.invert)
 
 
-class HatireProtocol(Protocol, kw_only=True):
+class HatireProtocol(ScriptedProtocol, kw_only=True):
     options: HatireOptions
-    pending: bytes = b""
     measures_position: bool = False
     """Most sketches cannot, and fill the slots with zeros."""
 
-    def on_open(self, time_ns: int) -> None:
-        self.rejected_bytes += len(self.pending)
-        self.pending = b""
-        self.on_timer(time_ns)
+    def script(self) -> list[Step]:
+        return [Step(self.options.start.encode())] if self.options.start else []
 
-    def on_timer(self, time_ns: int) -> None:
-        """Repeats the start command while the board is silent: opening the port may have rebooted it."""
-        if self.options.start:
-            self.outgoing += self.options.start.encode()
-            self.timer_ns = time_ns + _SILENCE_NS
+    def frame_size(self, stream: bytes, start: int) -> int | None:
+        if len(stream) - start < _FRAME_BYTES:
+            return None if stream[start] == _BEGIN[0] else 0
+        is_frame = stream.startswith(_BEGIN, start) and stream.startswith(_END, start + _FRAME_BYTES - len(_END))
+        return _FRAME_BYTES if is_frame else 0
 
-    def on_bytes(self, data: bytes, time_ns: int) -> list[Sample]:
-        stream = self.pending + data
-        layout = (">" if self.options.big_endian else "<") + _BODY
-        samples = []
-        start = 0
-        while len(stream) - start >= _FRAME_BYTES:
-            if not (stream.startswith(_BEGIN, start) and stream.startswith(_END, start + _FRAME_BYTES - 2)):
-                self.rejected_bytes += 1
-                start += 1
-                continue
-            code, *values = struct.unpack_from(layout, stream, start + len(_BEGIN))
-            start += _FRAME_BYTES
-            if code < _POSE_CODES and (sample := self._sample(code, values, time_ns)):
-                samples.append(sample)
-        self.pending = stream[start:]
-        if samples and self.options.start:
-            self.timer_ns = time_ns + _SILENCE_NS
-        return samples
-
-    def _sample(self, code: int, values: list[float], time_ns: int) -> Sample | None:
+    def on_frame(self, frame: bytes, time_ns: int) -> list[Sample]:
+        code, *values = struct.unpack_from((">" if self.options.big_endian else "<") + _BODY, frame, len(_BEGIN))
+        if code >= _POSE_CODES:
+            return []
         slots = axis_list(f"{self.options.angles},{self.options.translation}")
         pose = opentrack_axes.convert(dict(zip(slots, values, strict=True)), self.options.invert)
         if pose is None:
             self.rejected_bytes += _FRAME_BYTES
-            return None
+            return []
+        self.heard(time_ns)
         self.measures_position = self.measures_position or any(values[3:])
-        return Sample(
-            time_ns,
-            position=pose[0] if self.measures_position else None,
-            orientation=pose[1],
-            raw={"code": code, "angles": values[:3], "translation": values[3:]},
-        )
+        raw = {"code": code, "angles": values[:3], "translation": values[3:]}
+        return [Sample(time_ns, position=pose[0] if self.measures_position else None, orientation=pose[1], raw=raw)]
 
 
 class HatireBoard(Emulator):

@@ -5,8 +5,10 @@ import struct
 import msgspec
 
 from manikin_drivers import opentrack_axes
-from manikin_drivers.driver import Driver, Protocol, UdpPort
+from manikin_drivers.driver import Driver
 from manikin_drivers.emulation.motion import Emulator, Posture
+from manikin_drivers.ports import UdpPort
+from manikin_drivers.protocol import Protocol
 from manikin_drivers.sample import Sample
 
 _DATAGRAM = struct.Struct("<6d")

@@ -1,7 +1,7 @@
 """Checking a table that a user typed against the struct that describes it."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -21,6 +21,13 @@ def read_settings(kind: type[Settings], table: Mapping[str, Any], where: str) ->
     for key in values:
         if key not in kind.__struct_fields__:
             raise InputError(f"{where}: unknown setting '{key}'. {suggestion(key, kind.__struct_fields__)}")
+    for field in msgspec.structs.fields(kind):
+        if field.name in values and get_origin(field.type) is Literal:
+            choices = {str(choice): choice for choice in get_args(field.type)}
+            word = plain_word(str(values[field.name]))
+            if word not in choices:
+                raise InputError(f"{where}: {field.name} cannot be '{word}'. {suggestion(word, choices)}")
+            values[field.name] = choices[word]
     try:
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -4,12 +4,11 @@ import msgspec
 
 from manikin_calibration.filters import build_filter
 from manikin_drivers.device import Device, DeviceEvent, feed
-from manikin_drivers.driver import find_driver
 from manikin_drivers.sample import Sample
 
 STALE_AFTER_NS = 500_000_000
 _NOISE_NS = STALE_AFTER_NS // 2  # bytes this long after the last sample are more than a cut-off frame
-_BOOT_NS = 2_000_000_000  # an Arduino reboots when its port opens
+BOOT_NS = 2_500_000_000  # an Arduino reboots when its port opens, and a Flock is slow to set up
 
 
 class Health(msgspec.Struct):
@@ -37,15 +36,23 @@ class DeviceState(msgspec.Struct):
 class DeviceInput:
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.driver = find_driver(device.driver)
+        self.driver = device.find_driver()
         self.health = Health(stale=self.driver.streams)
         self._protocol = device.new_protocol()
         self._filter = build_filter(self.driver.default_filter)
 
+    @property
+    def rejected_bytes(self) -> int:
+        return self._protocol.rejected_bytes
+
+    @property
+    def complaint(self) -> str:
+        return self._protocol.complaint
+
     def take(self, event: DeviceEvent) -> tuple[list[Sample], list[Sample]]:
         """Returns the samples as decoded, and as filtered."""
         health = self.health
-        samples, _ = feed(self._protocol, event)
+        samples = [sample for sample in feed(self._protocol, event)[0] if sample.is_sane()]
         if event.kind == "received":
             health.bytes += len(event.data)
             health.samples += len(samples)
@@ -65,13 +72,15 @@ class DeviceInput:
 
     def judge(self, now_ns: int) -> None:
         health = self.health
-        is_starting = health.last_sample_ns is None and now_ns - health.opened_ns < _BOOT_NS
+        is_starting = health.last_sample_ns is None and now_ns - health.opened_ns < BOOT_NS
         health.heard_ns = {sensor: ns for sensor, ns in health.heard_ns.items() if now_ns - ns <= STALE_AFTER_NS}
-        health.stale = self.driver.streams and (bool(health.closed_because) or not self._is_heard(now_ns))
+        health.stale = bool(health.closed_because) or (self.driver.streams and not self._is_heard(now_ns))
         if not health.stale or (is_starting and not health.closed_because):
             health.trouble = ""
         elif health.closed_because:
             health.trouble = health.closed_because
+        elif self.complaint:
+            health.trouble = self.complaint
         elif self.driver.link is None:
             health.trouble = "it has lost tracking. Check that its cameras or base stations can see"
         elif health.last_byte_ns is not None and health.last_byte_ns - (health.last_sample_ns or 0) > _NOISE_NS:
@@ -92,16 +101,16 @@ class DeviceInput:
         return {
             "bytes": health.bytes,
             "samples": health.samples,
-            "rejected_bytes": self._protocol.rejected_bytes,
+            "rejected_bytes": self.rejected_bytes,
             "reconnects": max(0, health.openings - 1),
             "stale": health.stale,
             "trouble": health.trouble,
         }
 
     def save(self) -> DeviceState:
-        return DeviceState(self.health, msgspec.msgpack.encode(self._protocol), msgspec.msgpack.encode(self._filter))
+        return DeviceState(self.health, msgspec.msgpack.encode(self._protocol), self._filter.save())
 
     def restore(self, state: DeviceState) -> None:
         self.health = state.health
         self._protocol = msgspec.msgpack.decode(state.protocol, type=type(self._protocol))
-        self._filter = msgspec.msgpack.decode(state.filter, type=type(self._filter))
+        self._filter = self._filter.restored(state.filter)

@@ -47,6 +47,8 @@ class HandPose(msgspec.Struct, frozen=True):
     can_grab: bool = False
     tracked_joints: tuple[Pose, ...] | None = None
     """The wearer's own 26, in the palm's frame, where a device gives them."""
+    splay: tuple[float, ...] = ()
+    """It is drawn, but the hand collides with its fingers together."""
 
 
 class HumanPose(msgspec.Struct, frozen=True):

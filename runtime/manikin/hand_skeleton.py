@@ -12,6 +12,7 @@ from typing import NamedTuple
 from manikin_drivers.geometry import (
     FORWARD,
     IDENTITY,
+    UP,
     Pose,
     Vec3,
     about,
@@ -72,6 +73,7 @@ def fingers_of(side: str) -> tuple[Finger, ...]:
     )
 
 
+_WIDEST_SPLAY_RAD = math.radians(20)
 _RELAXED_SHARE = 0.08  # no living hand is perfectly flat
 _FULL_BENDS_RAD = [(index, bend) for index, row in enumerate(_RIGHT_HAND) for bend in row[-1]]
 
@@ -81,13 +83,22 @@ def bends_for(curls: Sequence[float]) -> tuple[float, ...]:
     return tuple([full * max(curls[finger], _RELAXED_SHARE) for finger, full in _FULL_BENDS_RAD])
 
 
-def joint_poses(side: str, palm: Pose, bends_rad: Sequence[float]) -> list[Pose]:
+def curls_for(bends_rad: Sequence[float]) -> tuple[float, ...]:
+    """The curl at which each finger's knuckle has this bend."""
+    knuckles = range(0, len(_FULL_BENDS_RAD), BONES_PER_FINGER)
+    return tuple([clamp(bends_rad[hinge] / _FULL_BENDS_RAD[hinge][1], 0.0, 1.0) for hinge in knuckles])
+
+
+def joint_poses(side: str, palm: Pose, bends_rad: Sequence[float], splay: Sequence[float] = ()) -> list[Pose]:
     """Palm, wrist, the thumb's four joints, then five for each finger, each from the wrist to the tip."""
     joints = [palm, palm.compose(Pose(WRIST))]
     for index, finger in enumerate(fingers_of(side)):
         if index:  # the thumb's metacarpal bends, and so is its first bone
             joints.append(palm.compose(Pose(finger.root, facing(subtract(finger.knuckle.position, finger.root)))))
         joint = palm.compose(finger.knuckle)
+        if index < len(splay):
+            swing_rad = splay[index] * _WIDEST_SPLAY_RAD * (1 if side == "right" else -1)
+            joint = joint.compose(Pose(orientation=about(UP, swing_rad)))
         for bone, length_m in enumerate(finger.lengths_m):
             bend = about(BEND_AXIS, bends_rad[index * BONES_PER_FINGER + bone])
             joint = Pose(joint.position, multiply(joint.orientation, bend))

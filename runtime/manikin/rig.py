@@ -8,7 +8,6 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from manikin_drivers.device import Device
-from manikin_drivers.driver import find_driver
 
 DESKTOP, OPENXR = "desktop", "openxr"
 BUILT_IN_NAMES = {DESKTOP: "desktop", OPENXR: "headset"}
@@ -25,6 +24,34 @@ class RoleSources(msgspec.Struct, frozen=True, omit_defaults=True):
     fingers: Source | None = None
 
 
+class Lens(msgspec.Struct, frozen=True):
+    """A headset whose screen is a plain monitor: each eye sees half of it through a lens."""
+
+    screen_width_m: Annotated[float, Meta(ge=0.02, le=1)]
+    screen_height_m: Annotated[float, Meta(ge=0.02, le=1)]
+    lens_separation_m: Annotated[float, Meta(ge=0.02, le=0.2)] = 0.0635
+    focal_length_m: Annotated[float, Meta(ge=0.01, le=0.5)] = 0.041
+    """At the lens's centre: how far along the screen one unit of tangent reaches."""
+    k1: Annotated[float, Meta(ge=0, le=5)] = 0.0
+    k2: Annotated[float, Meta(ge=0, le=5)] = 0.0
+    """A point r focal lengths from the centre is seen at a tangent of r (1 + k1 r^2 + k2 r^4)."""
+    red_scale: Annotated[float, Meta(ge=0.8, le=1.2)] = 1.0
+    blue_scale: Annotated[float, Meta(ge=0.8, le=1.2)] = 1.0
+
+    def __post_init__(self) -> None:
+        if self.lens_separation_m >= self.screen_width_m:
+            raise ValueError("lens_separation_m must be less than screen_width_m")
+
+
+# The Rifts' are the Oculus SDK's figures, fitted to the form above. A Relativty is home-built: these suit its
+# usual pair of 2.9 inch panels, and the lens terms are only a starting point.
+LENSES = {
+    "dk1": Lens(0.14976, 0.0936, 0.0635, 0.041, 0.264, 0.345, 0.996, 1.014),
+    "dk2": Lens(0.12576, 0.07074, 0.0635, 0.036, 0.124, 0.256, 0.988, 1.021),
+    "relativty": Lens(0.1037, 0.0518, 0.0518, 0.040, 0.22, 0.24),
+}
+
+
 class Viewer(msgspec.Struct, frozen=True):
     eye_height_m: Annotated[float, Meta(ge=0.3, le=3)] = 1.6
     eye_distance_m: Annotated[float, Meta(ge=0, le=0.2)] = 0.064
@@ -33,6 +60,9 @@ class Viewer(msgspec.Struct, frozen=True):
     vertical_fov_deg: Annotated[float, Meta(ge=10, le=150)] = 70.0
     anamorphic: bool = False
     """The screen stretches each half of a split picture to full size, as a 3D television does."""
+    stereo: str = "mono"
+    """The mode that is used unless the command names another."""
+    lens: Lens | None = None
 
 
 class Rig(msgspec.Struct, frozen=True):
@@ -91,8 +121,15 @@ def _unused_name(name: str, devices: Sequence[Device]) -> str:
 
 
 def built_in_roles(device: Device) -> dict[str, RoleSources]:
-    sensors = find_driver(device.driver).role_sensors
+    sensors = device.find_driver().role_sensors
     return {role: whole_role(role, Source(device.name, sensor)) for role, sensor in sensors.items()}
+
+
+def usual_roles(device: Device, sensors: Sequence[int] = (1,)) -> dict[str, RoleSources]:
+    """The first of a tracker's sensors is the head, the second the right hand and the third the left."""
+    first = device.find_driver().role
+    roles = [first, *(role for role in ("right_hand", "left_hand") if role != first)]
+    return {role: whole_role(role, Source(device.name, sensor)) for role, sensor in zip(roles, sensors, strict=False)}
 
 
 def whole_role(role: str, source: Source) -> RoleSources:

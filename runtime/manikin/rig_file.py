@@ -1,34 +1,37 @@
 """Reads a rig from TOML."""
 
-import re
-import tomllib
 from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
 
-from manikin.rig import DESKTOP, OPENXR, Rig, RoleSources, Source, Viewer, whole_role
+from manikin.render.views import StereoMode
+from manikin.rig import DESKTOP, LENSES, OPENXR, Lens, Rig, RoleSources, Source, Viewer, usual_roles, whole_role
+from manikin.rig_devices import check_port, read_device
+from manikin.toml_file import as_table, read_toml, refuse_unknown
 from manikin_drivers.device import Device
-from manikin_drivers.driver import Driver, Role, SerialPort, UdpPort, find_driver
+from manikin_drivers.driver import Role
 from manikin_drivers.errors import InputError, suggestion
-from manikin_drivers.files import MEGABYTE, decode_text, read_file
 from manikin_drivers.settings import plain_word, read_settings
 
 FORMAT_VERSION = 1
 MOST_DEVICES = 32
+RIG_TABLES = ("devices", "roles", "viewer", "lens")
 
 _ROLES = get_args(Role)
-_DEVICE_NAME = re.compile(r"\w[\w .-]{0,63}")
 
 
 def read_rig(path: Path) -> Rig:
-    document = _parse(path)
+    return rig_from(read_toml(path), str(path))
+
+
+def rig_from(document: dict[str, Any], path: str, *, needs_ports: bool = True) -> Rig:
     if not document:
         raise InputError(f"{path}: this rig is empty. Add a table like [devices.glove], or leave the rig out.")
-    _refuse_unknown(document, ("devices", "roles", "viewer", "format_version"), str(path))
+    refuse_unknown(document, (*RIG_TABLES, "format_version"), path)
     if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path}: only format_version {FORMAT_VERSION} can be read. Upgrade Manikin.")
-    tables = _table(document.get("devices", {}), f"{path}, [devices]", keep_case=True)
+    tables = as_table(document.get("devices", {}), f"{path}, [devices]", keep_case=True)
     if len(tables) > MOST_DEVICES:
         raise InputError(f"{path}: over the limit of {MOST_DEVICES} devices. Remove some.")
     devices: dict[str, Device] = {}
@@ -41,81 +44,46 @@ def read_rig(path: Path) -> Rig:
 
     for name, table in tables.items():
         where = f"{path}, [devices.{name}]"
-        settings = _table(table, where)
-        devices[name] = device = _device(name, settings, where)
+        settings = as_table(table, where)
+        devices[name] = device = read_device(name, settings, where)
         if "role" in settings:
             role = _role(settings["role"], where)
             assign(role, whole_role(role, _source(name, role, devices, where)), where)
         if not device.link and sum(other.driver == device.driver for other in devices.values()) > 1:
             raise InputError(f"{where}: there can be only one {device.driver} device. Remove the other.")
-        if device.link and sum(other.link == device.link for other in devices.values()) > 1:
-            raise InputError(f"{where}: another device has the port {device.link.port}. Give each its own.")
-    for name, table in _table(document.get("roles", {}), f"{path}, [roles]").items():
+        if device.link and needs_ports:
+            check_port(device.link, [other.link for other in devices.values() if other is not device], where)
+    for name, table in as_table(document.get("roles", {}), f"{path}, [roles]").items():
         where = f"{path}, [roles.{name}]"
-        role, parts = _role(name, where), _table(table, where)
-        _refuse_unknown(parts, ("pose",) if role == "head" else ("pose", "fingers"), where)
+        role, parts = _role(name, where), as_table(table, where)
+        refuse_unknown(parts, ("pose",) if role == "head" else ("pose", "fingers"), where)
         assign(role, RoleSources(**{key: _source(text, role, devices, where) for key, text in parts.items()}), where)
     _assign_default_roles(devices, roles)
-    where = f"{path}, [viewer]"
-    rig = Rig(tuple(devices.values()), roles, read_settings(Viewer, _table(document.get("viewer", {}), where), where))
+    rig = Rig(tuple(devices.values()), roles, _viewer(document, path))
     return rig.with_built_in([driver for driver in (OPENXR, DESKTOP) if rig.device_with(driver)])
 
 
-def _parse(path: Path) -> dict[str, Any]:
-    text = decode_text(read_file(path, MEGABYTE))
+def _viewer(document: dict[str, Any], path: str) -> Viewer:
+    where = f"{path}, [viewer]"
+    settings = as_table(document.get("viewer", {}), where)
+    refuse_unknown(settings, tuple(key for key in Viewer.__struct_fields__ if key != "lens"), where)
+    if "lens" in document:
+        settings = {"stereo": "lens", **settings, "lens": _lens(document["lens"], f"{path}, [lens]")}
+    viewer = read_settings(Viewer, settings, where)
     try:
-        return _table(tomllib.loads(text), str(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f'{path}: {error}. Write settings like port = "COM3", with text in straight quotes '
-            "and backslashes in single ones."
-        ) from None
-    except RecursionError:
-        raise InputError(f"{path}: nested too deeply. A rig has two levels of tables; remove the rest.") from None
-
-
-def _table(value: Any, where: str, *, keep_case: bool = False) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise InputError(f"{where}: this must be a table. Put its name in [square brackets] on a line of its own.")
-    return value if keep_case else {plain_word(key): item for key, item in value.items()}
-
-
-def _refuse_unknown(table: dict[str, Any], known: tuple[str, ...], where: str) -> None:
-    for key in table:
-        if key not in known:
-            raise InputError(f"{where}: unknown setting '{key}'. {suggestion(key, known)}")
-
-
-def _device(name: str, settings: dict[str, Any], where: str) -> Device:
-    if "driver" not in settings:
-        raise InputError(f'{where}: no driver is named. Add a line like driver = "powerglove".')
-    driver_name = str(settings["driver"]).strip().lower()
-    if not _DEVICE_NAME.fullmatch(name):
-        raise InputError(f"{where}: this name cannot be used. Use letters, digits and _.")
-    try:
-        driver = find_driver(driver_name)
+        StereoMode.of(viewer.stereo, viewer)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
-    link_keys = driver.link.__struct_fields__ if driver.link else ()
-    option_keys = driver.options.__struct_fields__
-    _refuse_unknown(settings, ("driver", "role", *link_keys, *option_keys), where)
-    options = read_settings(driver.options, {key: settings[key] for key in option_keys if key in settings}, where)
-    link = _link(driver, {key: settings[key] for key in link_keys if key in settings}, where)
-    # With every default written out, a trace keeps its meaning if a default changes.
-    return Device(name, driver_name, link, msgspec.to_builtins(options))
+    return viewer
 
 
-def _link(driver: Driver, given: dict[str, Any], where: str) -> SerialPort | UdpPort | None:
-    if driver.link is None:
-        return None
-    if isinstance(driver.link, UdpPort):
-        if address := re.fullmatch(r"(?:udp://)?([^:/]+):(\d+)", str(given.get("port", "")).strip()):
-            given |= {"host": address[1], "port": address[2]}
-        return read_settings(UdpPort, msgspec.structs.asdict(driver.link) | given, where)
-    link = read_settings(SerialPort, msgspec.structs.asdict(driver.link) | given, where)
-    if not link.port.strip():
-        raise InputError(f'{where}: no port is named. Add a line like port = "/dev/ttyUSB0" or port = "COM3".')
-    return msgspec.structs.replace(link, port=link.port.strip())
+def _lens(table: Any, where: str) -> Lens:
+    settings = as_table(table, where)
+    refuse_unknown(settings, ("headset", *Lens.__struct_fields__), where)
+    headset = plain_word(str(settings.pop("headset", "")))
+    if headset and headset not in LENSES:
+        raise InputError(f"{where}: unknown headset '{headset}'. {suggestion(headset, LENSES)}")
+    return read_settings(Lens, (msgspec.structs.asdict(LENSES[headset]) if headset else {}) | settings, where)
 
 
 def _role(value: Any, where: str) -> str:
@@ -129,7 +97,7 @@ def _source(text: Any, role: str, devices: dict[str, Device], where: str) -> Sou
     name, _, sensor = (part.strip() for part in str(text).partition(":"))
     if name not in devices:
         raise InputError(f"{where}: there is no device '{name}'. {suggestion(name, devices)}")
-    driver = find_driver(devices[name].driver)
+    driver = devices[name].find_driver()
     sensors, word = driver.sensors, plain_word(sensor) or role
     if not sensor and not driver.role_sensors:
         return Source(name)
@@ -143,9 +111,12 @@ def _source(text: Any, role: str, devices: dict[str, Device], where: str) -> Sou
 def _assign_default_roles(devices: dict[str, Device], roles: dict[str, RoleSources]) -> None:
     """A device that no role names takes its driver's usual role, unless that would be a guess between two."""
     used = {source.device for sources in roles.values() for source in (sources.pose, sources.fingers) if source}
-    usual = {
-        name: find_driver(device.driver).role for name, device in devices.items() if name not in used and device.link
-    }
-    for name, role in usual.items():
-        if role not in roles and list(usual.values()).count(role) == 1:
-            roles[role] = whole_role(role, Source(name))
+    usual = [
+        pair
+        for name, device in devices.items()
+        if name not in used and device.link
+        for pair in usual_roles(device).items()
+    ]
+    for role, sources in usual:
+        if role not in roles and sum(role == other for other, _ in usual) == 1:
+            roles[role] = sources

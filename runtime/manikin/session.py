@@ -14,9 +14,10 @@ from msgspec.structs import replace
 
 from manikin.display.choice import DisplayChoice
 from manikin.display.display import Display, built_in_drivers
-from manikin.files import open_world
+from manikin.files import WorldFiles, open_world
 from manikin.frame import SIDES, Frame
 from manikin.human.body import body_of
+from manikin.output_files import check_output
 from manikin.pacing import keep_time
 from manikin.rig import OPENXR, Rig
 from manikin.rig_file import read_rig
@@ -25,14 +26,14 @@ from manikin.ticks import TICK_HZ, tick_time_ns
 from manikin.trace.build import this_build
 from manikin.trace.format import Header
 from manikin.trace.recorder import Recorder
-from manikin.trace.writer import check_output
 from manikin.world.live import Value
 from manikin.world.messages import VH, Message, canonical, whole
-from manikin_drivers.device import DeviceEvent
+from manikin_drivers.device import Device, DeviceEvent
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose, Vec3
 from manikin_drivers.openxr.reading import PULSE
 from manikin_drivers.process.handle import DeviceProcess
+from manikin_drivers.protocol import FREE_FINGERS
 
 FilePath = str | os.PathLike[str]
 
@@ -56,23 +57,19 @@ class Session:
         display: str | None = None,
         record: FilePath | None = None,
         seed: int = 0,
-        stereo: str = "mono",
+        stereo: str | None = None,
         fullscreen: bool = False,
         monitor: int = 0,
         mirror: bool = True,
         overwrite: bool = False,
     ) -> None:
-        if not isinstance(world, str | os.PathLike):
-            raise InputError("a session takes the name of a world's file. Put the world in a .py file of its own.")
         choice = DisplayChoice((display or "none").lower(), stereo, fullscreen, monitor, mirror)
         if record is not None:
             check_output(Path(record), overwrite=overwrite)
         rig = rig if isinstance(rig, Rig) else Rig() if rig is None else read_rig(Path(rig))
-        self._rig = rig.with_built_in(built_in_drivers(choice))
-        if rig.device_with(OPENXR) and choice.kind != OPENXR:
-            log.warning("the rig's headset is left out, because the display is not openxr")
+        self._rig = self._complete_rig(rig, choice)
         self._names_by_driver = {device.driver: device.name for device in self._rig.devices}
-        files, name = open_world(Path(world))
+        files, name = self._open_world(world)
         self._simulation = Simulation(name, files, self._rig, seed)
         self._sends: list[Message] = []
         self._now_ns = 0
@@ -89,7 +86,7 @@ class Session:
                 self._recorder = Recorder(Path(record), header, self._simulation, overwrite=overwrite)
                 resources.callback(self._recorder.close)
             if wired := [device for device in self._rig.devices if device.link]:
-                self._devices = resources.enter_context(contextlib.closing(DeviceProcess(wired, self._epoch_ns)))
+                self._devices = resources.enter_context(contextlib.closing(self._start_devices(wired)))
             # This also closes a session that its script forgot, at the latest when Python exits.
             self._close = weakref.finalize(self, resources.pop_all().close)
 
@@ -186,6 +183,21 @@ class Session:
             report["recording"] = {"path": str(self._recorder.path), "error": self._recorder.failure or None}
         return report
 
+    # The scenario runner overrides these three, and `_tick`.
+
+    def _complete_rig(self, rig: Rig, choice: DisplayChoice) -> Rig:
+        if rig.device_with(OPENXR) and choice.kind != OPENXR:
+            log.warning("the rig's headset is left out, because the display is not openxr")
+        return rig.with_built_in(built_in_drivers(choice))
+
+    def _open_world(self, world: FilePath) -> tuple[WorldFiles, str]:
+        if not isinstance(world, str | os.PathLike):
+            raise InputError("a session takes the name of a world's file. Put the world in a .py file of its own.")
+        return open_world(Path(world))
+
+    def _start_devices(self, wired: list[Device]) -> DeviceProcess:
+        return DeviceProcess(wired, self._epoch_ns)
+
     def _require_open(self) -> None:
         if not self._close.alive:
             raise InputError("this session is closed. Start a new one.")
@@ -208,6 +220,9 @@ class Session:
             for source, strength in self._simulation.human.touches():
                 if source.device == self._names_by_driver[OPENXR]:
                     headset.send(PULSE.pack(source.sensor, strength, _PULSE_S))
+        if self._devices:
+            for device, stops in self._simulation.human.finger_stops().items():
+                self._devices.set_finger_stops(device, stops or FREE_FINGERS)
         notices = self._simulation.notices()
         for notice in notices:
             if notice not in self._notices:

@@ -45,6 +45,8 @@ class Simulation:
         self.devices = {device.name: DeviceInput(device) for device in rig.devices}
         self.human = Human(rig, self.devices, self.world)
         self.event_counts: Counter[str] = Counter()
+        self.samples: list[tuple[str, Sample]] = []
+        """The last tick's, filtered, each with its device's name."""
         self._script = files.label(world_name)
         self._encode = msgspec.msgpack.Encoder(enc_hook=float).encode
         self._digest = bytes(_HASH_BYTES)
@@ -66,7 +68,7 @@ class Simulation:
         if world.tick % KEYFRAME_TICKS == 0:
             world.stage.space.reset()
         decoded: list[Sample] = []
-        filtered: list[tuple[str, Sample]] = []
+        self.samples = filtered = []
         for event in given.events:
             raw_samples, samples = self.devices[event.device].take(event)
             decoded += raw_samples

@@ -1,13 +1,17 @@
 """What an emulated wearer does, and the part of an emulator that speaks the protocol."""
 
 import bisect
+import math
+from typing import Any
 
 import msgspec
 
-from manikin_drivers.geometry import ZERO, Vec3, lerp
+from manikin_drivers.geometry import ZERO, Quat, Vec3, add, from_angles, lerp
 
 OPEN_HAND = (0.0,) * 5
 FIST = (1.0,) * 5
+
+_RESTING_PLACES = ((0.0, 0.45, -0.2), (0.18, 0.1, -0.6), (-0.18, 0.1, -0.6))
 
 
 class Posture(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -20,16 +24,35 @@ class Posture(msgspec.Struct, frozen=True, omit_defaults=True):
     roll_deg: float = 0.0
     curls: tuple[float, ...] = OPEN_HAND
     button: str = ""
+    sensor: int = 1
+    """Which of the device's sensors is held like this."""
+
+    @property
+    def orientation(self) -> Quat:
+        return from_angles(math.radians(self.yaw_deg), math.radians(self.pitch_deg), math.radians(self.roll_deg))
 
 
 class Emulator:
     """The device's side of a protocol. Like a protocol, it has no port and no clock."""
 
+    options: Any = None
+    """The driver's, for an emulator that imitates several models. They are set before any call."""
+    baud: int = 0
+    """If set, a host at another speed is not understood and receives noise."""
+
     def on_bytes(self, data: bytes) -> None:
         """Takes what the host sent."""
 
+    def set_feature(self, report: bytes) -> bool:
+        """Returns whether the device has this HID feature report."""
+        return False
+
+    def get_feature(self, report_id: int) -> bytes:
+        """A HID feature report with its id first, or nothing to refuse."""
+        return b""
+
     def report(self, posture: Posture) -> bytes:
-        """Called at the device's rate. Returns what the device sends."""
+        """Called at the device's rate, once for each sensor in use. Returns what the device sends."""
         raise NotImplementedError
 
 
@@ -86,6 +109,11 @@ REACH_AND_GRASP = Motion(
     ),
     repeats=True,
 )
+
+
+def in_shared_space(posture: Posture) -> Vec3:
+    """From a transmitter behind the wearer's waist, with sensors on the head, the right hand and the left."""
+    return add(_RESTING_PLACES[(posture.sensor - 1) % len(_RESTING_PLACES)], posture.position)
 
 
 def default_motion(role: str) -> Motion:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import serial
 
-from manikin_drivers.driver import SerialPort
-from manikin_drivers.links.link import READ_WAIT_S, LinkError
+from manikin_drivers.links.link import READ_WAIT_S, Link, LinkError, unplugged
+from manikin_drivers.links.usb import find_port
+from manikin_drivers.ports import SerialPort
 
 if sys.platform == "win32":
     _PORT_ERRORS: tuple[type[Exception], ...] = (OSError, ValueError)
@@ -25,20 +26,20 @@ class _KeepingSerial(serial.Serial):
         """pyserial discards waiting input as it opens a port. A trace should hold every byte."""
 
 
-class SerialLink:
+class SerialLink(Link):
     def __init__(self, settings: SerialPort) -> None:
-        self._name = settings.port
+        self.name = find_port(settings)
         try:
-            if "://" in settings.port:
-                self._port = serial.serial_for_url(settings.port, do_not_open=True)
+            if "://" in self.name:
+                self._port = serial.serial_for_url(self.name, do_not_open=True)
             else:
                 self._port = _KeepingSerial(exclusive=True)
-                self._port.port = settings.port
+                self._port.port = self.name
             self._port.baudrate, self._port.dtr, self._port.rts = settings.baud, settings.dtr, settings.rts
             self._port.timeout, self._port.write_timeout = READ_WAIT_S, 0.1
             self._port.open()
         except _PORT_ERRORS as error:
-            raise LinkError(_why_not_open(settings.port, error)) from None
+            raise _why_not_open(self.name, error) from None
         self._node = self._node_now()
         # FTDI adapters hold small packets back for 16 ms unless asked not to. Other ports refuse the request.
         with contextlib.suppress(*_PORT_ERRORS, AttributeError, NotImplementedError):
@@ -52,10 +53,10 @@ class SerialLink:
                 data += self._port.read(waiting)
         except _PORT_ERRORS:
             if not data:  # otherwise the next read reports the loss
-                raise self._lost() from None
+                raise unplugged(self.name) from None
         # A name can pass to another device while the old one stays open and silent.
         if not data and self._node_now() != self._node:
-            raise self._lost()
+            raise unplugged(self.name)
         return data
 
     def write(self, data: bytes) -> bool:
@@ -64,8 +65,14 @@ class SerialLink:
         except serial.SerialTimeoutException:
             return False
         except _PORT_ERRORS:
-            raise self._lost() from None
+            raise unplugged(self.name) from None
         return True
+
+    def set_baud(self, baud: int) -> None:
+        try:
+            self._port.baudrate = baud
+        except _PORT_ERRORS:
+            raise unplugged(self.name) from None
 
     def close(self) -> None:
         with contextlib.suppress(*_PORT_ERRORS):
@@ -75,21 +82,20 @@ class SerialLink:
         if sys.platform == "win32":  # there, asking about a port opens it
             return None
         try:
-            return Path(self._name).stat().st_rdev
+            return Path(self.name).stat().st_rdev
         except OSError:
             return None
 
-    def _lost(self) -> LinkError:
-        return LinkError(f"{self._name} was unplugged. Plug it in again")
 
-
-def _why_not_open(port: str, error: Exception) -> str:
+def _why_not_open(port: str, error: Exception) -> LinkError:
     code = getattr(error, "errno", None)
     # On Windows pyserial gives no errno, only the cause's name. There, "denied" means that it is in use.
     if code in (errno.ENOENT, errno.ENXIO, errno.ENODEV) or "FileNotFoundError" in str(error):
-        return f"{port} is absent. Plug the device in, or correct its port in the rig"
+        return LinkError("absent", f"{port} is absent. Plug the device in, or correct its port in the rig")
     if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
-        return f"{port} is busy. Close the other program that has it open"
+        return LinkError("busy", f"{port} is busy. Close the other program that has it open")
     if code in (errno.EACCES, errno.EPERM):
-        return f"no permission for {port}. Run 'sudo usermod -aG dialout $USER' and log in again"
-    return f"{port} would not open as a serial port ({error}). Check its port and baud in the rig"
+        return LinkError(
+            "forbidden", f"no permission for {port}. Run 'sudo usermod -aG dialout $USER' and log in again"
+        )
+    return LinkError("failed", f"{port} would not open as a serial port ({error}). Check its port and baud in the rig")

@@ -4,13 +4,13 @@ import errno
 import socket
 from typing import Any
 
-from manikin_drivers.driver import UdpPort
-from manikin_drivers.links.link import READ_WAIT_S, LinkError
+from manikin_drivers.links.link import READ_WAIT_S, Link, LinkError
+from manikin_drivers.ports import UdpPort
 
 
-class UdpLink:
+class UdpLink(Link):
     def __init__(self, settings: UdpPort) -> None:
-        self._name = f"UDP port {settings.port} on {settings.host}"
+        self.name = f"UDP port {settings.port} on {settings.host}"
         self._sender: Any = None
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.settimeout(READ_WAIT_S)
@@ -19,9 +19,9 @@ class UdpLink:
         except OSError as error:
             self._socket.close()
             if error.errno == errno.EADDRINUSE:
-                raise LinkError(f"{self._name} is busy. Close the other program that listens there") from None
+                raise LinkError("busy", f"{self.name} is busy. Close the other program that listens there") from None
             raise LinkError(
-                f"{self._name} would not open ({error.strerror}). The host must be an address of this machine"
+                "failed", f"{self.name} would not open ({error.strerror}). The host must be an address of this machine"
             ) from None
 
     def read(self) -> bytes:
@@ -30,7 +30,7 @@ class UdpLink:
         except (TimeoutError, ConnectionResetError):  # Windows reports an unanswered send on the next read
             return b""
         except OSError as error:
-            raise LinkError(f"{self._name} failed ({error.strerror}). Check the network") from None
+            raise LinkError("failed", f"{self.name} failed ({error.strerror}). Check the network") from None
         return data
 
     def write(self, data: bytes) -> bool:

@@ -6,10 +6,10 @@ import struct
 
 import msgspec
 
-from manikin_drivers.driver import Protocol
 from manikin_drivers.geometry import Pose, clamp, direction, dot, from_angles, normalised, subtract
 from manikin_drivers.gestures import NO_GESTURE, gesture_of
 from manikin_drivers.openxr import reading
+from manikin_drivers.protocol import Protocol
 from manikin_drivers.sample import Sample
 
 _POSE = struct.Struct("<7f")

@@ -35,6 +35,20 @@ def offered_extensions() -> set[str]:
         ) from None
 
 
+def describe_runtime() -> dict[str, Any]:
+    """Starts no session. Raises InputError for whatever would stop one before it draws."""
+    offered = offered_extensions()
+    instance = _create_instance([])
+    try:
+        name = xr.get_instance_properties(instance).runtime_name.decode()
+        _require_opengl(offered, name)
+        headset = xr.get_system_properties(instance, _find_headset(instance, name)).system_name
+    finally:
+        with quietly():
+            xr.destroy_instance(instance)
+    return {"runtime": name, "headset": headset.decode(errors="replace")}
+
+
 class Runtime:
     """Raises InputError if it cannot connect, and LostError if the connection fails later."""
 
@@ -51,7 +65,7 @@ class Runtime:
         try:
             self.name = xr.get_instance_properties(self.instance).runtime_name.decode()
             self._check_graphics(offered, binding)
-            self.system = self._find_headset()
+            self.system = _find_headset(self.instance, self.name)
             self.headset, self.tracks_hands = self._describe_headset(_HAND_TRACKING in offered)
             self._create_session(binding)
             self.space_name, self.space = self._floor_space(eye_height_m)
@@ -99,21 +113,12 @@ class Runtime:
             raise LostError("the headset was disconnected")
 
     def _check_graphics(self, offered: set[str], binding: GraphicsBinding) -> None:
-        if _OPENGL not in offered:
-            raise InputError(f"the OpenXR runtime '{self.name}' does not support OpenGL. {_SWITCH} {INSTEAD}")
+        _require_opengl(offered, self.name)
         if not self._wanted <= offered:
             raise InputError(
                 f"the OpenXR runtime '{self.name}' cannot use an {binding.name} context, which is all that there is "
                 f"without X11. Run it on an X11 or XWayland screen, with WAYLAND_DISPLAY unset. {INSTEAD}"
             )
-
-    def _find_headset(self) -> Any:
-        try:
-            return xr.get_system(self.instance, xr.SystemGetInfo(xr.FormFactor.HEAD_MOUNTED_DISPLAY))
-        except (xr.FormFactorUnavailableError, xr.FormFactorUnsupportedError):
-            raise InputError(
-                f"the OpenXR runtime '{self.name}' finds no headset. Plug it in and wake it. {INSTEAD}"
-            ) from None
 
     def _describe_headset(self, may_track_hands: bool) -> tuple[str, bool]:
         hands = xr.SystemHandTrackingPropertiesEXT()
@@ -139,6 +144,18 @@ class Runtime:
             return "stage", xr.create_reference_space(self.session, xr.ReferenceSpaceCreateInfo(kinds.STAGE))
         floor = xr.Posef(position=xr.Vector3f(0, -eye_height_m, 0))
         return "local", xr.create_reference_space(self.session, xr.ReferenceSpaceCreateInfo(kinds.LOCAL, floor))
+
+
+def _require_opengl(offered: set[str], name: str) -> None:
+    if _OPENGL not in offered:
+        raise InputError(f"the OpenXR runtime '{name}' does not support OpenGL. {_SWITCH} {INSTEAD}")
+
+
+def _find_headset(instance: Any, name: str) -> Any:
+    try:
+        return xr.get_system(instance, xr.SystemGetInfo(xr.FormFactor.HEAD_MOUNTED_DISPLAY))
+    except (xr.FormFactorUnavailableError, xr.FormFactorUnsupportedError):
+        raise InputError(f"the OpenXR runtime '{name}' finds no headset. Plug it in and wake it. {INSTEAD}") from None
 
 
 def _create_instance(extensions: list[str]) -> Any:

@@ -1,29 +1,58 @@
-"""The Mattel Power Glove, through a Menelli box or a PGSI in its Menelli mode."""
+"""The Mattel Power Glove: through a serial box, our own adapter, or an NES pad adapter."""
 
-from manikin_drivers.driver import Driver, FilterSpec, SerialPort
-from manikin_drivers.powerglove.emulator import MenelliBox
-from manikin_drivers.powerglove.protocol import FRAME_BYTES, GloveOptions, MenelliProtocol
+from dataclasses import replace
+
+from manikin_drivers.driver import Action, Driver, FilterSpec
+from manikin_drivers.ports import HidPort, SerialPort
+from manikin_drivers.powerglove import emulator, menelli, pad, whole_packet
+from manikin_drivers.powerglove.packet import GloveOptions
 from manikin_drivers.powerglove.sign_file import sign_to_wire
 
-DRIVER = Driver(
-    protocol=MenelliProtocol,
+ADAPTER_USAGE_PAGE = 0xFF47
+_32U4_BOARDS = "2341:8036,2341:8037,2a03:8036,2a03:8037,1b4f:9206"  # Leonardo, Micro, their twins, Pro Micro
+_WALKING: dict[str, Action] = {"up": "forward", "down": "back", "left": "turn_left", "right": "turn_right"}
+
+_MENELLI = Driver(
+    format="menelli",
+    protocol=menelli.MenelliProtocol,
     options=GloveOptions,
     link=SerialPort(baud=9600),
     role="right_hand",
     rate_hz=23.0,
-    frame_bytes=FRAME_BYTES,
-    emulator=MenelliBox,
+    frame_bytes=menelli.FRAME_BYTES,
+    emulator=emulator.MenelliBox,
     default_filter=FilterSpec("despike", {"slack_m": (0.003, 0.003, 0.007), "reset_button": "center"}),
     roll_only=True,
-    bindings={
-        "up": "forward",
-        "down": "back",
-        "left": "turn_left",
-        "right": "turn_right",
-        "a": "teleport",
-        "start": "recentre",
-        "center": "anchor",
-    },
+    bindings=_WALKING | {"a": "teleport", "start": "recentre", "center": "anchor"},
     prompt="flex, then press Center",
     capture_readers={".sign": sign_to_wire},
 )
+_AGE = replace(
+    _MENELLI,
+    format="age",
+    protocol=whole_packet.AgeProtocol,
+    frame_bytes=whole_packet.FRAME_BYTES,
+    emulator=emulator.AgeBox,
+)
+_ADAPTER = replace(
+    _AGE,
+    format="adapter",
+    protocol=whole_packet.AdapterProtocol,
+    link=HidPort(usb=_32U4_BOARDS, usage_page=ADAPTER_USAGE_PAGE, report_bytes=whole_packet.FRAME_BYTES),
+    emulator=emulator.HidAdapter,
+)
+_PAD = Driver(
+    format="pad",
+    protocol=pad.PadProtocol,
+    link=HidPort(usb="289b:0003", report_bytes=pad.FRAME_BYTES),
+    role="right_hand",
+    rate_hz=60.0,
+    frame_bytes=pad.FRAME_BYTES,
+    emulator=pad.PadAdapter,
+    sensors=pad.PORTS,
+    streams=False,
+    roll_only=True,
+    bindings=_WALKING | {"select": "teleport", "start": "recentre"},
+)
+
+DRIVER = replace(_MENELLI, other_formats=(_AGE, _ADAPTER, _PAD))

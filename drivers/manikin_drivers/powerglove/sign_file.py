@@ -5,7 +5,7 @@ import struct
 
 from manikin_drivers.errors import InputError
 from manikin_drivers.files import decode_text
-from manikin_drivers.powerglove.protocol import HEADER
+from manikin_drivers.powerglove.packet import HEADER
 
 _COLUMNS = 15
 _INVALID_ROT = 0xFF  # the files mark a bad byte with -1, and lose its value

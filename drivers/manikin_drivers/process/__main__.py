@@ -1,5 +1,6 @@
 """The device process. It ends when its standard input does, so it cannot outlive a killed session."""
 
+import contextlib
 import os
 import queue
 import signal
@@ -9,10 +10,11 @@ import time
 from collections.abc import Callable
 from typing import IO
 
+from msgspec.structs import replace
+
 from manikin_drivers.device import DeviceEvent
-from manikin_drivers.driver import find_driver
+from manikin_drivers.emulation.ends import far_end_of
 from manikin_drivers.emulation.host import emulate
-from manikin_drivers.emulation.ports import far_end_of
 from manikin_drivers.process import pipe
 from manikin_drivers.process.watcher import Watcher
 
@@ -33,29 +35,27 @@ def _serve(orders: pipe.Orders, to_session: IO[bytes]) -> None:
     # Queued, so that a full pipe holds up neither reading nor stamping.
     events: queue.SimpleQueue[DeviceEvent] = queue.SimpleQueue()
     _start(_forward, events, to_session)
-    watchers = []
+    watchers = {}
     for device in orders.devices:
-        driver, link = find_driver(device.driver), device.link
-        assert link is not None
-        if device.emulated and driver.emulator:
-            far_end = far_end_of(link)
-            link = far_end.link
-            _start(emulate, driver.emulator, device.emulated, driver.rate_hz, far_end, stop)
-        watcher = Watcher(device, link, lambda: time.perf_counter_ns() - orders.epoch_ns, events.put)
-        watchers.append(_start(watcher.run, stop))
-    sys.stdin.buffer.read()
+        assert device.link is not None
+        if device.emulated:
+            far_end = far_end_of(device.link)
+            _start(emulate, device, [device.emulated], far_end, stop)
+            device = replace(device, link=far_end.link)
+        watchers[device.name] = Watcher(device, lambda: time.perf_counter_ns() - orders.epoch_ns, events.put)
+    threads = [_start(watcher.run, stop) for watcher in watchers.values()]
+    for stops in pipe.receive(sys.stdin.buffer, pipe.FingerStops):
+        watchers[stops.device].finger_stops = stops.curls
     stop.set()
     deadline = time.monotonic() + _CLOSING_S
-    for thread in watchers:
+    for thread in threads:
         thread.join(max(0.0, deadline - time.monotonic()))
 
 
 def _forward(events: "queue.SimpleQueue[DeviceEvent]", to_session: IO[bytes]) -> None:
-    try:
+    with contextlib.suppress(OSError):  # the session has gone, and the devices have still to be released
         while True:
             pipe.send(to_session, events.get())
-    except OSError:
-        os._exit(0)  # the session has gone
 
 
 def _start(work: Callable[..., None], *arguments: object) -> threading.Thread:

@@ -1,12 +1,13 @@
 """The session's side of the device process."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from manikin_drivers.device import Device, DeviceEvent
 from manikin_drivers.process import pipe
@@ -19,7 +20,9 @@ _EXIT_WAIT_S = 2.0
 class DeviceProcess:
     """Starts the process, and starts it again if it dies. Returns once each device has been tried."""
 
-    def __init__(self, devices: Sequence[Device], epoch_ns: int) -> None:
+    def __init__(self, devices: Sequence[Device], epoch_ns: int, environment: Mapping[str, str] | None = None) -> None:
+        self._environment = {**os.environ, **(environment or {})}
+        self._finger_stops: dict[str, tuple[float, ...]] = {}
         self.events: deque[DeviceEvent] = deque()
         self._orders = pipe.Orders(epoch_ns, tuple(devices))
         self._untried = {device.name for device in devices}
@@ -35,6 +38,14 @@ class DeviceProcess:
     def pid(self) -> int:
         return self._process.pid
 
+    def set_finger_stops(self, device: str, curls: tuple[float, ...]) -> None:
+        if self._finger_stops.get(device) == curls:
+            return
+        with self._restarting, contextlib.suppress(OSError, ValueError):  # a process that has died is told later
+            assert self._process.stdin
+            pipe.send(self._process.stdin, pipe.FingerStops(device, curls))
+            self._finger_stops[device] = curls
+
     def close(self) -> None:
         with self._restarting:
             self._closing.set()
@@ -49,6 +60,7 @@ class DeviceProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
+            env=self._environment,
         )
         assert process.stdin
         with contextlib.suppress(OSError):  # an early death is handled like any other
@@ -70,6 +82,7 @@ class DeviceProcess:
                 if self._closing.is_set():
                     return
                 self._process = self._spawn()
+                self._finger_stops.clear()
 
     def _collect(self) -> None:
         assert self._process.stdout

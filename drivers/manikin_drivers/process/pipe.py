@@ -16,6 +16,13 @@ class Orders(msgspec.Struct, frozen=True):
     devices: tuple[Device, ...]
 
 
+class FingerStops(msgspec.Struct, frozen=True):
+    """Any number of these may follow the orders."""
+
+    device: str
+    curls: tuple[float, ...]
+
+
 def send(pipe: IO[bytes], item: msgspec.Struct) -> None:
     data = msgspec.msgpack.encode(item)
     pipe.write(len(data).to_bytes(4, "little") + data)

@@ -1,59 +1,78 @@
 """Keeps one device connected, and reports all that happens to it."""
 
+import contextlib
 import threading
 from collections.abc import Callable
 
-from manikin_drivers.device import Device, DeviceEvent, EventKind, feed
-from manikin_drivers.driver import SerialPort, UdpPort
+from manikin_drivers.device import Device, DeviceEvent, EventKind, Requests, feed, take_requests
 from manikin_drivers.links import open_link
 from manikin_drivers.links.link import Link, LinkError
+from manikin_drivers.protocol import FREE_FINGERS
 
-_FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.05, 0.5
+_FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.02, 0.5
 
 
 class Watcher:
-    def __init__(
-        self,
-        device: Device,
-        link: SerialPort | UdpPort,
-        clock_ns: Callable[[], int],
-        report: Callable[[DeviceEvent], None],
-    ) -> None:
-        self._name = device.name
-        self._settings = link
+    def __init__(self, device: Device, clock_ns: Callable[[], int], report: Callable[[DeviceEvent], None]) -> None:
+        self.finger_stops: tuple[float, ...] = FREE_FINGERS
+        """Another thread may set this."""
+        self._device = device
         self._protocol = device.new_protocol()
+        self._own_baud = self._baud_now = self._protocol.baud
         self._clock_ns = clock_ns
         self._report = report
 
     def run(self, stop: threading.Event) -> None:
         """A silent link is left open: reopening it would reboot an Arduino that is still starting."""
+        assert self._device.link is not None
         retry_s, reported = _FIRST_RETRY_S, ""
         while not stop.is_set():
             try:
-                link = open_link(self._settings)
-                retry_s, reported = _FIRST_RETRY_S, ""
-                try:
-                    self._converse(link, stop)
-                finally:
-                    link.close()
+                with contextlib.closing(open_link(self._device.link)) as link:
+                    retry_s, reported = _FIRST_RETRY_S, ""
+                    self.converse(link, stop.is_set)
             except LinkError as error:
                 if str(error) != reported:
                     reported = str(error)
-                    self._report(DeviceEvent(self._name, "closed", self._clock_ns(), reason=reported))
+                    self._note("closed", reason=reported)
             stop.wait(retry_s)
             retry_s = min(retry_s * 2, _SLOWEST_RETRY_S)
 
-    def _converse(self, link: Link, stop: threading.Event) -> None:
+    def converse(self, link: Link, is_over: Callable[[], bool]) -> None:
+        """Raises LinkError if the link is lost first."""
+        protocol, told_stops = self._protocol, FREE_FINGERS
+        self._baud_now = protocol.baud = self._own_baud
+        protocol.on_finger_stops(told_stops)
         self._happen(link, "opened")
-        while not stop.is_set():
-            if data := link.read():
+        while not is_over():
+            data = link.read()
+            if self.finger_stops != told_stops:
+                protocol.on_finger_stops(told_stops := self.finger_stops)
+                self._carry_out(link, take_requests(protocol))
+            if data:
                 self._happen(link, "received", data)
-            if self._protocol.timer_ns is not None and self._clock_ns() >= self._protocol.timer_ns:
+            if protocol.timer_ns is not None and self._clock_ns() >= protocol.timer_ns:
                 self._happen(link, "timer")
+        protocol.on_close()
+        self._carry_out(link, take_requests(protocol))
 
     def _happen(self, link: Link, kind: EventKind, data: bytes = b"") -> None:
-        event = DeviceEvent(self._name, kind, self._clock_ns(), data)
+        self._carry_out(link, feed(self._protocol, self._note(kind, data))[1])
+
+    def _carry_out(self, link: Link, requests: Requests) -> None:
+        if self._protocol.baud != self._baud_now:
+            self._baud_now = self._protocol.baud
+            link.set_baud(self._baud_now)
+        if requests.outgoing and link.write(requests.outgoing):
+            self._note("sent", requests.outgoing)
+        for report in requests.feature_writes:
+            if link.write_feature(report):
+                self._note("feature_sent", report)
+        for report_id, size in requests.feature_reads:
+            if report := link.read_feature(report_id, size):
+                self._happen(link, "feature_received", report)
+
+    def _note(self, kind: EventKind, data: bytes = b"", reason: str = "") -> DeviceEvent:
+        event = DeviceEvent(self._device.name, kind, self._clock_ns(), data, reason)
         self._report(event)
-        _, reply = feed(self._protocol, event)
-        if reply and link.write(reply):
-            self._report(DeviceEvent(self._name, "sent", self._clock_ns(), reply))
+        return event

@@ -62,6 +62,7 @@ def _rig_contents(path: Path) -> dict[str, Any]:
     devices = {
         device.name: {
             "driver": device.driver,
+            **({"format": device.format} if device.format else {}),
             **(msgspec.structs.asdict(device.link) if device.link else {}),
             **device.options,
         }
@@ -75,4 +76,4 @@ def _rig_contents(path: Path) -> dict[str, Any]:
         }
         for role, sources in rig.roles.items()
     }
-    return {"devices": devices, "roles": roles, "viewer": msgspec.structs.asdict(rig.viewer)}
+    return {"devices": devices, "roles": roles, "viewer": msgspec.to_builtins(rig.viewer)}

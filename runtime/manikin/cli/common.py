@@ -4,18 +4,14 @@ import contextlib
 import json
 import logging
 import signal
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
-from typer import Option
+from typer import Argument, Option
 
 from manikin.display.system_packages import has_screen
-from manikin_drivers.device import Device
-from manikin_drivers.driver import find_driver
 from manikin_drivers.errors import InputError
-from manikin_drivers.settings import read_settings
 
 CHECK_FAILED = 1
 
@@ -26,7 +22,11 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file 
 DisplayName = Annotated[
     str | None, Option("--display", metavar="window|openxr|none", help="Default: a window, if there is a screen.")
 ]
-Stereo = Annotated[str, Option(metavar="MODE", help="mono, side-by-side, top-bottom, red-cyan or interlaced.")]
+Stereo = Annotated[
+    str | None, Option(metavar="MODE", help="mono, side-by-side, top-bottom, red-cyan, interlaced or lens.")
+]
+RigFile = Annotated[Path | None, Option("--rig", metavar="RIG", help="A TOML file that lists the devices.")]
+DriverName = Annotated[str, Argument(metavar="DRIVER", help="powerglove, fastrak, rift, or any other installed one.")]
 Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill a monitor.")]
 Mirror = Annotated[bool, Option("--mirror/--no-mirror", help="With a headset, show its view in a window too.")]
 Monitor = Annotated[int, Option(metavar="N", help="Which monitor; 0 is the main one.")]
@@ -56,15 +56,13 @@ def check_screenshot(path: Path | None, display: str) -> None:
             pass
 
 
-def device_for(driver: str, options: list[str] | None) -> Device:
-    """A device named after its driver, with options from the command line."""
+def driver_settings(options: list[str] | None) -> dict[str, str]:
     given = {}
     for option in options or ():
         key, equals, given[key] = option.partition("=")
         if not equals:
             raise InputError(f"--option {option}: no value is given. Write it as --option KEY=VALUE.")
-    settings = read_settings(find_driver(driver).options, given, f"--option for {driver}")
-    return Device(driver.lower(), driver.lower(), options=msgspec.to_builtins(settings))
+    return given
 
 
 @contextlib.contextmanager
@@ -92,20 +90,27 @@ def print_report(report: Mapping[str, Any], *, as_json: bool) -> None:
     print(json.dumps(report) if as_json else "\n".join(_lines(report)), flush=True)
 
 
+def print_table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    cells = [[str(cell) for cell in row] for row in (titles, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), flush=True)
+
+
 def _lines(report: Mapping[str, Any], indent: str = "") -> Iterator[str]:
     for key, value in report.items():
         if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()):
             yield f"{indent}{key}:"
             yield from _lines(value, indent + "  ")
         elif value not in (None, "", {}, []):
-            yield f"{indent}{key}: {_phrase(value)}"
+            yield f"{indent}{key}: {phrase(value)}"
 
 
-def _phrase(value: Any) -> str:
+def phrase(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key} {_phrase(item)}" for key, item in value.items() if item not in (None, ""))
+        return ", ".join(f"{key} {phrase(item)}" for key, item in value.items() if item not in (None, ""))
     if isinstance(value, list):
-        return (" to " if value and isinstance(value[0], list) else ", ").join(map(_phrase, value))
+        return (" to " if value and isinstance(value[0], list) else ", ").join(map(phrase, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:g}" if isinstance(value, float) else str(value)

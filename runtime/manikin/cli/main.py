@@ -4,10 +4,11 @@ import gc
 import logging
 import os
 import sys
+from importlib.metadata import entry_points
 
 import typer
 
-from manikin.cli import check, devices, replay, run, trace
+from manikin.cli import check, decode, devices, doctor, emulate, monitor, replay, run, trace
 from manikin_drivers.errors import InputError
 
 BAD_INPUT = 2
@@ -20,9 +21,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.demo, run.run, replay.replay, devices.decode, check.check, devices.emulate):
+_SESSIONS = (run.demo, run.run, replay.replay, check.check)
+_HARDWARE = (devices.devices, doctor.doctor, monitor.monitor, decode.decode, emulate.emulate)
+for command in (*_SESSIONS, *_HARDWARE):
     app.command()(command)
 app.add_typer(trace.app, name="trace")
+for entry in entry_points(group="manikin.commands"):
+    app.add_typer(entry.load(), name=entry.name)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from msgspec.structs import replace
 from typer import Argument, Exit, Option
 
 from manikin.cli import common
@@ -31,7 +32,7 @@ def replay(
     world: Annotated[Path | None, Option(metavar="W", help="Give the recorded input to this world instead.")] = None,
     trust: Annotated[bool, Option("--trust", help="Run the Python world inside the trace.")] = False,
     display: DisplayName = None,
-    stereo: Stereo = "mono",
+    stereo: Stereo = None,
     fullscreen: Fullscreen = False,
     monitor: Monitor = 0,
     mirror: Mirror = True,
@@ -52,7 +53,8 @@ def replay(
     common.check_screenshot(screenshot, choice.kind)
     with contextlib.redirect_stdout(sys.stderr):
         player = _player(trace, start, world, trust=trust, verify=verify)
-        with contextlib.closing(Display(choice, player.files, trace.header.rig.viewer)) as shown:
+        viewer = replace(trace.header.rig.viewer, stereo="mono")  # whoever watches a replay is not in its headset
+        with contextlib.closing(Display(choice, player.files, viewer)) as shown:
             finished = _play(player, shown, None if verify else speed, stop_at_difference=verify)
             if screenshot:
                 shown.screenshot(player.frame(), screenshot)

@@ -15,6 +15,7 @@ from manikin.cli.common import (
     Mirror,
     Monitor,
     Overwrite,
+    RigFile,
     Screenshot,
     Seconds,
     Stereo,
@@ -23,7 +24,6 @@ from manikin.cli.common import (
 
 _DEMO_PICTURE = Path("manikin-demo.png")
 
-RigFile = Annotated[Path | None, Option("--rig", metavar="RIG", help="A TOML file that lists the devices.")]
 Record = Annotated[Path | None, Option(metavar="TRACE", help="Record the session to this file.")]
 Seed = Annotated[int, Option(min=0, max=2**63 - 1, show_default=False, help="Seeds the world's random numbers.")]
 
@@ -32,7 +32,7 @@ def run(
     world: Annotated[Path, Argument(metavar="WORLD", help="A .vorl or .py world, or one model file.")],
     rig: RigFile = None,
     display: DisplayName = None,
-    stereo: Stereo = "mono",
+    stereo: Stereo = None,
     fullscreen: Fullscreen = False,
     monitor: Monitor = 0,
     mirror: Mirror = True,
@@ -55,7 +55,7 @@ def run(
 def demo(
     rig: RigFile = None,
     display: DisplayName = None,
-    stereo: Stereo = "mono",
+    stereo: Stereo = None,
     fullscreen: Fullscreen = False,
     monitor: Monitor = 0,
     mirror: Mirror = True,

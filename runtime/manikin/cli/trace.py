@@ -59,7 +59,7 @@ def import_(
         raise InputError(f"{capture}: raw bytes do not say what sent them. Add --driver, one of {', '.join(wired)}.")
     if output.exists() and capture.exists() and output.samefile(capture):
         raise InputError(f"{output} is the capture being read. Choose another name for the trace.")
-    import_capture(Capture(capture, common.device_for(driver, options), rate), output, overwrite=overwrite)
+    import_capture(Capture(capture, driver, common.driver_settings(options), rate), output, overwrite=overwrite)
     common.print_report({"output": str(output), **describe(_open(output))}, as_json=as_json)
 
 

@@ -3,9 +3,9 @@
 from manikin.human.tracking import HAND_ANCHOR
 from manikin.rig import Rig, Source, Viewer, whole_role
 from manikin_drivers.device import Device
-from manikin_drivers.driver import SerialPort
 from manikin_drivers.emulation.motion import FIST, OPEN_HAND, Motion, Posture
 from manikin_drivers.geometry import Vec3, add, subtract
+from manikin_drivers.ports import SerialPort
 
 DURATION_S = 22.0
 

@@ -13,6 +13,7 @@ from PIL import Image
 from manikin.display.system_packages import opengl_advice
 from manikin.files import WorldFiles
 from manikin.frame import Frame
+from manikin.render.lens import lens_eye_size
 from manikin.render.renderer import Renderer
 from manikin.render.views import Size, StereoMode, View, screen_views
 from manikin.rig import Viewer
@@ -36,9 +37,11 @@ class Canvas:
     def draw(
         self, frame: Frame, target: moderngl.Framebuffer, size: Size, mode: StereoMode, left_eye_row: int = 0
     ) -> None:
-        self._renderer.draw(frame, screen_views(frame.human.head, self.viewer, mode, size), mode.eye_size(size))
+        lens = self.viewer.lens if mode is StereoMode.LENS else None
+        views = screen_views(frame.human.head, self.viewer, mode, size)
+        self._renderer.draw(frame, views, lens_eye_size(lens, size) if lens else mode.eye_size(size))
         target.viewport = (0, 0, *size)
-        self._renderer.present(target, mode, left_eye_row=left_eye_row)
+        self._renderer.present(target, mode, left_eye_row=left_eye_row, lens=lens)
 
     def draw_views(
         self, frame: Frame, views: Sequence[View], eye_size: Size, target: moderngl.Framebuffer, *, as_srgb: bool
@@ -61,8 +64,10 @@ class Canvas:
             target.release()
 
     def picture(
-        self, frame: Frame, size: Size = SCREENSHOT_SIZE, mode: StereoMode = StereoMode.SIDE_BY_SIDE
+        self, frame: Frame, size: Size | None = None, mode: StereoMode = StereoMode.SIDE_BY_SIDE
     ) -> Image.Image:
+        lens, (width, height) = self.viewer.lens if mode is StereoMode.LENS else None, SCREENSHOT_SIZE
+        size = size or (width, round(width * lens.screen_height_m / lens.screen_width_m) if lens else height)
         if size not in self._picture_targets:
             self._picture_targets[size] = self.context.framebuffer(self.context.renderbuffer(size))
         target = self._picture_targets[size]

@@ -12,7 +12,8 @@ _KINDS = ("window", "openxr", "none")
 @dataclass(frozen=True)
 class DisplayChoice:
     kind: str = "none"
-    stereo: str = "mono"
+    stereo: str | None = None
+    """None leaves it to the rig."""
     fullscreen: bool = False
     monitor: int = 0
     mirror: bool = True
@@ -21,7 +22,7 @@ class DisplayChoice:
     def __post_init__(self) -> None:
         if self.kind not in _KINDS:
             raise InputError(f"unknown display '{self.kind}'. {suggestion(self.kind, _KINDS)}")
-        StereoMode.named(self.stereo)
+        StereoMode.named(self.stereo or "mono")
 
 
 def check_picture_path(path: Path) -> None:

@@ -10,6 +10,7 @@ from manikin.display.choice import DisplayChoice, check_picture_path
 from manikin.display.system_packages import has_screen
 from manikin.files import WorldFiles
 from manikin.frame import Frame
+from manikin.render.views import StereoMode
 from manikin.rig import DESKTOP, OPENXR, Viewer
 from manikin_drivers.device import DeviceEvent, EventKind
 
@@ -33,6 +34,8 @@ class Display:
         self.frames = 0
         self.headset: Headset | None = None
         self._files, self._viewer = files, viewer
+        is_lens = StereoMode.of(choice.stereo, viewer) is StereoMode.LENS
+        self._picture_mode = StereoMode.LENS if is_lens else StereoMode.SIDE_BY_SIDE
         self._window: Window | None = None
         self._canvas: Canvas | None = None
         self._make_current: Callable[[], object] = lambda: None
@@ -78,10 +81,10 @@ class Display:
         check_picture_path(path)
         if self._canvas:
             self._make_current()
-            picture = self._canvas.picture(frame)
+            picture = self._canvas.picture(frame, mode=self._picture_mode)
         else:
             with offscreen_context() as context:
-                picture = Canvas(context, self._files, self._viewer).picture(frame)
+                picture = Canvas(context, self._files, self._viewer).picture(frame, mode=self._picture_mode)
         self.frames += 1
         save_picture(picture, path)
 

@@ -1,4 +1,4 @@
-"""The system libraries that drawing needs on Linux, and the line that installs them.
+"""The system libraries that drawing and the tests need on Linux, and the line that installs them.
 
 This imports only the standard library, because `bootstrap.py` reads it before anything is installed.
 """
@@ -27,14 +27,24 @@ _PACKAGES = {
         "pacman": "xorg-server-xvfb xdotool",
         "zypper": "xorg-x11-server-Xvfb xdotool",
     },
+    "mock usb": {"apt-get": "umockdev", "dnf": "umockdev", "pacman": "umockdev", "zypper": "umockdev"},
+    # The firmware's Makefile looks for the Arduino core where Debian puts it.
+    "firmware": {"apt-get": "gcc-avr avr-libc arduino-core-avr libsimavr-dev libelf-dev gcc make"},
 }
+_PROGRAMS = {
+    "virtual screen": ("Xvfb", "xdotool"),
+    "mock usb": ("umockdev-wrapper",),
+    "firmware": ("avr-g++", "cc", "make"),
+}
+_FIRMWARE_FILES = ("/usr/share/arduino/hardware/arduino/avr/boards.txt", "/usr/include/simavr/sim_avr.h")
 
 
 def is_missing(need: str) -> bool:
     if sys.platform != "linux":
         return False
-    if need == "virtual screen":
-        return not (shutil.which("Xvfb") and shutil.which("xdotool"))
+    if need in _PROGRAMS:
+        has_files = need != "firmware" or all(map(os.path.exists, _FIRMWARE_FILES))
+        return not (has_files and all(map(shutil.which, _PROGRAMS[need])))
     try:
         for library in ("libEGL.so.1", "libGL.so.1"):
             ctypes.CDLL(library)
@@ -46,7 +56,7 @@ def is_missing(need: str) -> bool:
 def install_command(needs: list[str]) -> list[str]:
     """To be run as root. Where no package manager is known, it is Debian's."""
     manager = next((name for name in _INSTALL if shutil.which(name)), "apt-get")
-    return " ".join([_INSTALL[manager], *(_PACKAGES[need][manager] for need in needs)]).split()
+    return " ".join([_INSTALL[manager], *(_PACKAGES[need].get(manager, "") for need in needs)]).split()
 
 
 def opengl_advice() -> str:

@@ -31,7 +31,7 @@ class Window:
     _open_count: ClassVar[int] = 0
 
     def __init__(self, choice: DisplayChoice, files: WorldFiles, viewer: Viewer) -> None:
-        self._mode = StereoMode.named(choice.stereo)
+        self._mode = StereoMode.of(choice.stereo, viewer)
         Window._open_count += 1
         self._window: Any = None
         try:

@@ -60,7 +60,7 @@ def body_of(human: HumanPose) -> Body:
         if shown.tracked_joints:
             joints = tracked_joint_poses(side, shown.palm, shown.bends_rad, shown.tracked_joints)
         else:
-            joints = joint_poses(side, shown.palm, shown.bends_rad)
+            joints = joint_poses(side, shown.palm, shown.bends_rad, shown.splay)
         shoulder = neck.apply(on_side(side, _SHOULDER_FROM_NECK))
         lean = rotate(neck.orientation, on_side(side, _ELBOW_LEAN))
         arms[side] = Arm(shoulder, elbow_between(shoulder, joints[1].position, lean), joints)

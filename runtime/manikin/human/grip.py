@@ -2,7 +2,7 @@
 
 import msgspec
 
-from manikin.hand_skeleton import BEND_RANGE_RAD, BONES_PER_FINGER, FINGER_COUNT, bends_for
+from manikin.hand_skeleton import BEND_RANGE_RAD, BONES_PER_FINGER, FINGER_COUNT, bends_for, curls_for
 from manikin.physics.hand import HandBody, Nearby
 from manikin.ticks import TICK_S
 from manikin_drivers.geometry import ZERO, Pose, Vec3, add, clamp, length, limited, subtract
@@ -11,6 +11,7 @@ _FIST_RAD = bends_for((1.0,) * FINGER_COUNT)
 _CURL_PER_TICK = 0.03
 _FINGER_CLEARANCE_M = 0.004  # fingers trail their command, so they are stopped a little early
 _SETTLING_TICKS = 45
+_LEAST_STOP = 0.3  # a finger that was stopped straighter could not show that it had opened
 
 
 class Grip(msgspec.Struct):
@@ -34,6 +35,10 @@ class Grip(msgspec.Struct):
 
     def limit(self, bends_rad: tuple[float, ...]) -> tuple[float, ...]:
         return tuple(map(min, bends_rad, self.bend_limits_rad))
+
+    def finger_stops(self) -> tuple[float, ...]:
+        """For force feedback."""
+        return tuple([max(_LEAST_STOP, round(curl, 3)) for curl in curls_for(self.bend_limits_rad)])
 
     @property
     def arriving(self) -> bool:

@@ -86,6 +86,18 @@ class Human:
             if side in self._grabbed or hand.is_among(self._world.newly_touched)
         ]
 
+    def finger_stops(self) -> dict[str, tuple[float, ...] | None]:
+        """By glove with force feedback: how far its fingers may curl, or None while they hold nothing."""
+        return {
+            source.device: self._stops_of(side)
+            for side in self._body.hands
+            if (source := self.wearer.force_glove(side))
+        }
+
+    def _stops_of(self, side: str) -> tuple[float, ...] | None:
+        hand = self._body.hands.get(side)
+        return hand.grip.finger_stops() if hand and hand.grip and self.wearer.force_glove(side) else None
+
     def pose(self) -> HumanPose:
         body, head, stance = self._body, self.wearer.head(), self._body.stance.pose
         left, right = (self._hand_pose(side, head) if side in body.hands else None for side in SIDES)
@@ -121,7 +133,7 @@ class Human:
     def _take_fingers(self, side: str, sample: Sample) -> None:
         world, fingers = self._world, self.wearer.state.hands[side].fingers
         was_closed = fingers.closed
-        fingers.take(sample)
+        fingers.take(sample, self._stops_of(side))
         if sample.gesture and sample.gesture != fingers.gesture and fingers.seen_open:
             fingers.gesture = sample.gesture
             world.post(Message(OM_GESTURE, EVERYONE, VH, x=int(side == "left"), text=sample.gesture))
@@ -205,4 +217,5 @@ class Human:
             stale=self.wearer.is_stale(self.wearer.source_of(side)),
             can_grab=not hand.grip and hand.graspable(hit, reach, world) is not None,
             tracked_joints=self.wearer.state.hands[side].fingers.joints,
+            splay=self.wearer.state.hands[side].fingers.splay,
         )

@@ -1,7 +1,8 @@
 """Samples to poses in the play space, whose origin is on the floor under the wearer's centred head.
 
 A headset measures from the floor of a real room, and `room` is that room's pose in the play space. Every other
-device measures from a centre of its own, which is put at a set place on the body.
+device measures from a centre of its own, which is put at a set place on the body. Sensors that share
+one origin keep their places relative to each other, and only the first of them is put so.
 """
 
 import msgspec
@@ -31,6 +32,8 @@ class Tracked(msgspec.Struct):
     sensed: Pose | None = None
     from_centre: Pose = Pose()
     in_room: bool = False
+    origin: Pose | None = None
+    """Where the point that it shares with its device's other sensors lies in the play space."""
 
     def take(self, sample: Sample, driver: Driver) -> None:
         if sample.position is None and sample.orientation is None:
@@ -48,7 +51,9 @@ class Tracked(msgspec.Struct):
     def in_play_space(self, centre: Pose, room: Pose) -> Pose:
         if self.sensed is None:
             return centre
-        return room.compose(self.sensed) if self.in_room else centre.compose(self.from_centre.compose(self.sensed))
+        if self.in_room or self.origin:
+            return (self.origin or room).compose(self.sensed)
+        return centre.compose(self.from_centre.compose(self.sensed))
 
 
 class HandTracking(msgspec.Struct):
@@ -65,12 +70,16 @@ class HandTracking(msgspec.Struct):
     def present(self) -> bool:
         return self.tracked.sensed is not None or self.fingers.curls is not None
 
+    @property
+    def centre(self) -> Pose:
+        return self.anchor.compose(Pose(on_side(self.side, HAND_ANCHOR)))
+
     def palm_and_aim(self, driver: Driver, head: Pose, room: Pose) -> tuple[Pose, Pose]:
         """The aim points along its -z, from somewhere that is not behind what the hand presses on."""
         if driver.follows_head:
             pointer = head.compose(self.tracked.sensed or Pose(HAND_ANCHOR))
             return pointer.compose(_UNDER_POINTER), Pose(head.position, pointer.orientation)
-        palm = self.tracked.in_play_space(self.anchor.compose(Pose(on_side(self.side, HAND_ANCHOR))), room)
+        palm = self.tracked.in_play_space(self.centre, room)
         if self.aim:
             return palm, room.compose(self.aim).compose(_BEHIND_HAND)
         if not (driver.roll_only or self.tracked.in_room):

@@ -28,6 +28,14 @@ def hand_sides(rig: Rig) -> list[str]:
     return [side for side in SIDES if rig.roles.get(f"{side}_hand", RoleSources()) != RoleSources()]
 
 
+def _share_origin(sensors: list[tuple[Tracked, Pose]], *, turned: bool) -> None:
+    """Puts the first sensor that has been heard at its centre and, if `turned`, makes its heading forward."""
+    heard = [(tracked, tracked.sensed, centre) for tracked, centre in sensors if tracked.sensed]
+    for tracked, _, _ in heard:
+        _, sensed, centre = heard[0]
+        tracked.origin = centre.compose((upright(sensed) if turned else Pose(sensed.position)).inverse())
+
+
 class Wearer:
     def __init__(self, rig: Rig, devices: Mapping[str, DeviceInput]) -> None:
         self.eyes = Pose((0.0, rig.viewer.eye_height_m, 0.0))
@@ -49,6 +57,10 @@ class Wearer:
 
     def driver_of(self, side: str) -> Driver:
         return self._devices[self.source_of(side).device].driver
+
+    def force_glove(self, side: str) -> Source | None:
+        source = self.role(f"{side}_hand").fingers
+        return source if source and self._devices[source.device].driver.force_feedback else None
 
     def is_stale(self, source: Source) -> bool:
         return self._devices[source.device].is_stale(source.sensor)
@@ -75,6 +87,20 @@ class Wearer:
             if self.role(f"{side}_hand").pose == source:
                 tracking.tracked.take(sample, driver)
                 tracking.aim = sample.aim
+        if driver.shared_origin and sample.position:
+            sensors = self._sensors_of(source.device)
+            if any(tracked.sensed and not tracked.origin for tracked, _ in sensors):
+                _share_origin(sensors, turned=False)
+
+    def _sensors_of(self, device: str) -> list[tuple[Tracked, Pose]]:
+        """Those that the body uses, each with its centre: the head, then the right hand, then the left."""
+        parts = [("head", self.state.head, self.eyes)]
+        parts += [(f"{side}_hand", hand.tracked, hand.centre) for side, hand in reversed(self.state.hands.items())]
+        return [
+            (tracked, centre)
+            for role, tracked, centre in parts
+            if (pose := self.role(role).pose) and pose.device == device
+        ]
 
     def take_controls(self, source: Source, sample: Sample) -> tuple[list[str], list[Action]]:
         controls = self.state.controls.setdefault(source.device, {}).setdefault(source.sensor, Controls())
@@ -111,6 +137,9 @@ class Wearer:
             state.room = Pose((x, 0.0, z), heading).inverse()  # the real floor stays the floor
         else:
             state.head.recentre()
+        for name, device in self._devices.items():
+            if device.driver.shared_origin:
+                _share_origin(self._sensors_of(name), turned=True)
         for side, tracking in state.hands.items():
             tracking.anchor, driver = Pose(self.head().position), self.driver_of(side)
             if not (driver.roll_only or driver.follows_head):

@@ -14,8 +14,10 @@ from manikin.render import figure
 from manikin.render.assets import Assets, to_linear
 from manikin.render.batches import IS_GROUND, THING_FLOATS, Batches, Table, set_poses, thing_table
 from manikin.render.hand_mesh import SKIN_JOINTS, rest_joints
+from manikin.render.lens import lens_uniforms
 from manikin.render.programs import load_program, set_uniforms
 from manikin.render.views import FAR_M, Size, StereoMode, View, matrix_of
+from manikin.rig import Lens
 from manikin_drivers.geometry import RIGHT, Pose, Vec3, about, direction, facing, lerp, scaled
 
 _GL_CLIP_DISTANCE0, _GL_SAMPLE_ALPHA_TO_COVERAGE = 0x3000, 0x809E
@@ -97,6 +99,7 @@ class Renderer:
         left_eye_row: int = 0,
         crop: Crop = _WHOLE,
         as_srgb: bool = True,
+        lens: Lens | None = None,
     ) -> None:
         """`left_eye_row` says whether interlacing gives the left eye the even or the odd rows from the bottom."""
         target.use()
@@ -105,6 +108,8 @@ class Renderer:
         set_uniforms(
             self._present, mode=list(StereoMode).index(mode), left_eye_row=left_eye_row, crop=crop, as_srgb=as_srgb
         )
+        if lens:
+            set_uniforms(self._present, **lens_uniforms(lens))
         self._assets.quad.draw(self._present, 1)
 
     def let_go_of_target(self) -> None:

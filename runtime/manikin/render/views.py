@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manikin.formats.mesh import Floats
+from manikin.render.lens import lens_tangents
 from manikin.rig import Viewer
 from manikin_drivers.errors import InputError, suggestion
 from manikin_drivers.geometry import Pose, rotate
@@ -23,6 +24,17 @@ class StereoMode(enum.Enum):
     TOP_BOTTOM = "top-bottom"
     RED_CYAN = "red-cyan"
     INTERLACED = "interlaced"
+    LENS = "lens"
+
+    @classmethod
+    def of(cls, name: str | None, viewer: Viewer) -> "StereoMode":
+        """The one that is named, or else the rig's."""
+        mode = cls.named(name or viewer.stereo)
+        if mode is cls.LENS and viewer.lens is None:
+            raise InputError(
+                'the lens mode needs a [lens] table in the rig. Add one, with a line like headset = "dk2".'
+            )
+        return mode
 
     @classmethod
     def named(cls, name: str) -> "StereoMode":
@@ -43,7 +55,10 @@ class StereoMode(enum.Enum):
     @property
     def tiles(self) -> Size:
         """How many eyes lie across the screen, and how many down it."""
-        return (2 if self is StereoMode.SIDE_BY_SIDE else 1, 2 if self is StereoMode.TOP_BOTTOM else 1)
+        return (
+            2 if self in (StereoMode.SIDE_BY_SIDE, StereoMode.LENS) else 1,
+            2 if self is StereoMode.TOP_BOTTOM else 1,
+        )
 
     def eye_size(self, screen: Size) -> Size:
         return (max(1, screen[0] // self.tiles[0]), max(1, screen[1] // self.tiles[1]))
@@ -84,6 +99,12 @@ def matrix_of(pose: Pose) -> Floats:
 
 def screen_views(head: Pose, viewer: Viewer, mode: StereoMode, screen: Size) -> list[View]:
     """The eyes look in parallel through one shared screen, so each frustum is off its axis. Left comes first."""
+    if mode is StereoMode.LENS and viewer.lens:  # lenses put the screen at infinity
+        (outer, inner, top), apart_m = lens_tangents(viewer.lens), viewer.eye_distance_m / 2
+        return [
+            View(head.compose(Pose((-apart_m, 0.0, 0.0))), -outer, inner, -top, top),
+            View(head.compose(Pose((apart_m, 0.0, 0.0))), -inner, outer, -top, top),
+        ]
     side, top = mode.half_view(screen, viewer)
     offsets_m = [0.0] if mode is StereoMode.MONO else [-viewer.eye_distance_m / 2, viewer.eye_distance_m / 2]
     shifts = [offset_m / viewer.screen_distance_m for offset_m in offsets_m]

@@ -14,7 +14,7 @@ HEADER_NAME = "manikin"
 FILE_PREFIX = "world/"
 
 TICK_TOPIC, EVENTS_TOPIC, POSES_TOPIC, KEYFRAME_TOPIC = "/tick", "/events", "/poses", "/keyframe"
-BYTE_KINDS = ("received", "sent")
+BYTE_KINDS = ("received", "sent", "feature_received", "feature_sent")
 
 
 def bytes_topic(device: str, kind: str) -> str:

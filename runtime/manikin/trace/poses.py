@@ -20,6 +20,7 @@ class _StoredHand(msgspec.Struct, frozen=True, omit_defaults=True):
     can_grab: bool = False
     joints: bytes = b""
     """Tracked joints in the palm's frame. Half floats hold those to a tenth of a millimetre."""
+    splay: bytes = b""
 
 
 class _StoredFrame(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,7 +65,7 @@ class FrameEncoder:
     def _hand(hand: HandPose) -> _StoredHand:
         floats = _pack(*hand.palm.position, *hand.palm.orientation, *hand.bends_rad, *(hand.aimed_at or ()))
         joints = np.array([joint.position + joint.orientation for joint in hand.tracked_joints or ()], _HALF_FLOAT)
-        return _StoredHand(floats, hand.stale, hand.can_grab, joints.tobytes())
+        return _StoredHand(floats, hand.stale, hand.can_grab, joints.tobytes(), _pack(*hand.splay))
 
 
 class FrameDecoder:
@@ -91,6 +92,5 @@ class FrameDecoder:
         bends, aim = tuple(numbers[7 + bone] for bone in range(_BENDS)), numbers[7 + _BENDS :]
         joints = np.frombuffer(stored.joints, _HALF_FLOAT).reshape(JOINT_COUNT, 7).tolist() if stored.joints else ()
         aimed_at = (aim[0], aim[1], aim[2]) if aim else None
-        return HandPose(
-            _pose(numbers), bends, aimed_at, stored.stale, stored.can_grab, tuple(map(_pose, joints)) or None
-        )
+        tracked, splay = tuple(map(_pose, joints)) or None, tuple(np.frombuffer(stored.splay, _FLOAT).tolist())
+        return HandPose(_pose(numbers), bends, aimed_at, stored.stale, stored.can_grab, tracked, splay)

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from manikin.frame import Frame
+from manikin.output_files import create_output
 from manikin.simulation import Simulation, TickInput
 from manikin.ticks import KEYFRAME_TICKS, TICK_HZ, TICK_S
 from manikin.trace.format import Header, Tick
 from manikin.trace.poses import FrameEncoder
-from manikin.trace.writer import TraceWriter, create_output
+from manikin.trace.writer import TraceWriter
 from manikin.world.messages import Message
 
 _FLUSH_S = 0.15

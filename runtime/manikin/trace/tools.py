@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from manikin.files import WorldFiles
-from manikin.rig import Rig, Source, whole_role
+from manikin.output_files import create_output
+from manikin.rig import Rig, usual_roles
 from manikin.simulation import Simulation, TickInput
 from manikin.ticks import TICK_HZ, TICK_S, tick_time_ns
 from manikin.trace.build import this_build
 from manikin.trace.format import Header
 from manikin.trace.reader import TraceReader
 from manikin.trace.recorder import Recorder
-from manikin.trace.writer import TraceWriter, create_output
+from manikin.trace.writer import TraceWriter
 from manikin.world.loader import PLAIN_ROOM
 from manikin_drivers.capture import Capture
-from manikin_drivers.driver import find_driver
 from manikin_drivers.errors import InputError, suggestion
 
 
@@ -60,8 +60,7 @@ def describe(trace: TraceReader) -> dict[str, Any]:
 
 def import_capture(capture: Capture, output: Path, *, overwrite: bool) -> None:
     """Simulates the capture's session in the plain room, as fast as it will go."""
-    device, role = capture.device, find_driver(capture.device.driver).role
-    rig = Rig((device,), {role: whole_role(role, Source(device.name))})
+    rig = Rig((capture.device,), usual_roles(capture.device, capture.sensors))
     simulation = Simulation(PLAIN_ROOM, WorldFiles(lambda _: None), rig, seed=0)
     header = Header(PLAIN_ROOM, rig, 0, this_build(), started_unix_ns=0)
     with contextlib.closing(Recorder(output, header, simulation, overwrite=overwrite, live=False)) as recorder:

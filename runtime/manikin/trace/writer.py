@@ -1,6 +1,5 @@
 """Writes the records of a trace to a file."""
 
-from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
@@ -8,25 +7,10 @@ from mcap.writer import IndexType, Writer
 
 from manikin.ticks import tick_time_ns
 from manikin.trace import format as fmt
-from manikin_drivers.errors import InputError
+from manikin_drivers.ports import HidPort
 
 _LARGEST_CHUNK_BYTES = 4 << 20
 _JSON_OBJECT = b'{"type": "object"}'
-
-
-def check_output(path: Path, *, overwrite: bool) -> None:
-    if path.is_file() and path.stat().st_size and not overwrite:
-        raise InputError(f"{path} already exists. Choose another name, or replace it with --overwrite.")
-
-
-def create_output(path: Path, *, overwrite: bool) -> BinaryIO:
-    """Never replaces a file that has content, unless told to."""
-    try:
-        check_output(path, overwrite=overwrite)
-        # "x" fails if another session has created the file since the check.
-        return path.open("wb") if path.exists() else path.open("xb")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Choose a file in a folder that you can write to.") from None
 
 
 class TraceWriter:
@@ -46,7 +30,12 @@ class TraceWriter:
             self._channels[topic] = mcap.register_channel(topic, "json", schema)
         for topic in (fmt.POSES_TOPIC, fmt.KEYFRAME_TOPIC):
             self._channels[topic] = mcap.register_channel(topic, "msgpack", 0)
-        for topic in (fmt.bytes_topic(device.name, kind) for device in header.rig.devices for kind in fmt.BYTE_KINDS):
+        for topic in (
+            fmt.bytes_topic(device.name, kind)
+            for device in header.rig.devices
+            for kind in fmt.BYTE_KINDS
+            if isinstance(device.link, HidPort) or not kind.startswith("feature")
+        ):
             self._channels[topic] = mcap.register_channel(topic, "application/octet-stream", 0)
 
     def add_file(self, name: str, data: bytes) -> None:

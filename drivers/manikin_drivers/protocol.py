@@ -1,0 +1,98 @@
+"""The host's side of a wire protocol."""
+
+from typing import Any, ClassVar
+
+import msgspec
+
+from manikin_drivers.sample import Sample
+
+FREE_FINGERS: tuple[float, ...] = (1.0,) * 5
+
+
+class Protocol(msgspec.Struct, kw_only=True):
+    """Bytes and a time go in; samples and bytes to send come out. It has no port and no clock.
+
+    All state lives in typed fields, so that a keyframe can save it. A subclass with options redeclares
+    `options` with their type. The result must not depend on how the stream was cut into chunks.
+    """
+
+    options: Any = None
+    rejected_bytes: int = 0
+    outgoing: bytes = b""
+    """Append to this to send. The link empties it after each call. On HID it is one output report."""
+    timer_ns: int | None = None
+    """When `on_timer` should next be called."""
+    baud: int = 0
+    """A serial port's speed, or else 0. A change takes effect before `outgoing` is sent."""
+    feature_writes: list[bytes] = []
+    """HID feature reports to send, each with its id first."""
+    feature_reads: list[tuple[int, int]] = []
+    """The id and size of each HID feature report to fetch. `on_feature` gets those that the device gives."""
+    complaint: str = ""
+    """What is wrong and what to do, where the device has said so. It is shown while the device is stale."""
+
+    def on_open(self, time_ns: int) -> None:
+        """The link has opened, perhaps again. Many devices reboot at this point."""
+
+    def on_timer(self, time_ns: int) -> None:
+        """`timer_ns` has passed and has been cleared."""
+
+    def on_bytes(self, data: bytes, time_ns: int) -> list[Sample]:
+        raise NotImplementedError
+
+    def on_feature(self, report: bytes, time_ns: int) -> None:
+        """A feature report has been fetched. Its id comes first."""
+
+    def on_finger_stops(self, curls: tuple[float, ...]) -> None:
+        """The furthest that each of five fingers may now curl. This may change what is sent, but no sample."""
+
+    def on_close(self) -> None:
+        """The session is ending. What this sends leaves the device at rest."""
+
+
+class FramedProtocol(Protocol, kw_only=True):
+    """Finds frames in a stream, and the next one after any garbage. A subclass says what a frame is."""
+
+    confirms: ClassVar[bool] = False
+    """For frames that are easily mistaken: after garbage, one counts only if another follows it."""
+
+    pending: bytes = b""
+    in_step: bool = True
+    """Nothing has been rejected since the last frame, or since the link opened."""
+
+    def frame_size(self, stream: bytes, start: int) -> int | None:
+        """The size of the frame at `start`: 0 if there is none, or None while more bytes are needed to tell.
+
+        A size may be given before all of the frame has arrived. A negative one rejects that many bytes.
+        """
+        raise NotImplementedError
+
+    def on_frame(self, frame: bytes, time_ns: int) -> list[Sample]:
+        raise NotImplementedError
+
+    def on_open(self, time_ns: int) -> None:
+        self.rejected_bytes += len(self.pending)
+        self.pending, self.in_step = b"", True
+
+    def on_bytes(self, data: bytes, time_ns: int) -> list[Sample]:
+        stream, start = self.pending + data, 0
+        samples = []
+        while start < len(stream) and (size := self._trusted_size(stream, start)) is not None:
+            self.in_step = size > 0
+            if size > 0:
+                samples += self.on_frame(stream[start : start + size], time_ns)
+            else:
+                size = max(1, -size)
+                self.rejected_bytes += size
+            start += size
+        self.pending = stream[start:]
+        return samples
+
+    def _trusted_size(self, stream: bytes, start: int) -> int | None:
+        size = self.frame_size(stream, start)
+        if size is None or start + abs(size) > len(stream):
+            return None
+        if size <= 0 or self.in_step or not self.confirms:
+            return size
+        following = self.frame_size(stream, start + size) if start + size < len(stream) else None
+        return None if following is None else size if following > 0 else 0

@@ -1,0 +1,19 @@
+"""A client of a VRPN server, over TCP alone."""
+
+from manikin_drivers.driver import Driver
+from manikin_drivers.ports import TcpPort
+from manikin_drivers.vrpn.client import MOST_SENSORS, VrpnClient, VrpnOptions
+from manikin_drivers.vrpn.emulator import VrpnServer
+from manikin_drivers.vrpn.wire import DEFAULT_PORT
+
+DRIVER = Driver(
+    protocol=VrpnClient,
+    options=VrpnOptions,
+    link=TcpPort(DEFAULT_PORT),
+    role="head",
+    rate_hz=120.0,
+    frame_bytes=88,
+    emulator=VrpnServer,
+    sensors=MOST_SENSORS,
+    shared_origin=True,
+)

@@ -1,0 +1,1 @@
+"""Stand-ins for hardware, plugged into real ports, with faults on the wire."""

@@ -1,0 +1,70 @@
+"""One imitation device on the bench, kept running by a thread of its own."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+from manikin_drivers.emulation.ends import FarEnd
+from manikin_drivers.ports import HidPort, UdpPort
+from manikin_hil.bench.bench import Outlet
+from manikin_hil.bench.faults import Fault, FaultyWire
+from manikin_hil.bench.stimulus import Stimulus
+
+_POLL_S = 0.0005
+_OPENING_S = 0.02  # the bytes of a device that has just been opened take this long to start
+
+
+class StandIn:
+    """It is plugged in from the start. Faults are timed by `clock_s`."""
+
+    def __init__(
+        self, outlet: Outlet, stimulus: Stimulus, faults: Sequence[Fault], clock_s: Callable[[], float], seed: int = 0
+    ) -> None:
+        self.stimulus = stimulus
+        self.wire = FaultyWire(faults, seed, packets=isinstance(outlet.link, HidPort | UdpPort))
+        self.sent_bytes = 0
+        self.pulled_out = False
+        self.failure: Exception | None = None
+        self._outlet, self._clock_s = outlet, clock_s
+        self._end: FarEnd | None = outlet.plug()
+        self._emulator = stimulus.power_up()
+        self._host_since_s: float | None = None
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="manikin-stand-in", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        if self._end:
+            self._end.close()
+
+    def _run(self) -> None:
+        try:
+            while not self._stop.wait(_POLL_S):
+                self._advance(self._clock_s())
+        except Exception as error:  # an emulator may be anyone's
+            self.failure = error
+
+    def _advance(self, time_s: float) -> None:
+        is_in = self.stimulus.plugged_in and not (self.pulled_out or self.wire.is_unplugged(time_s))
+        if self._end and not is_in:
+            self._end.close()
+            self._end = None
+        elif is_in and not self._end:
+            self._end = self._outlet.plug()
+        is_open = self._end is not None and self._end.serve(self._emulator)
+        if is_open and self._host_since_s is None:
+            self._host_since_s = time_s
+            self.wire.power_up(time_s)
+        elif self._host_since_s is not None and not is_open:
+            self._host_since_s, self._emulator = None, self.stimulus.power_up()
+        has_host = self._host_since_s is not None and time_s - self._host_since_s >= _OPENING_S
+        for data in self.stimulus.due(time_s, has_host=has_host):
+            self.wire.put(data, time_s)
+        if self._end and has_host:
+            for data in self.wire.arrivals(time_s):
+                self._end.write(data)
+                self.sent_bytes += len(data)

@@ -1,0 +1,1 @@
+"""What every wire driver must do."""

@@ -1,0 +1,156 @@
+"""Takes a session through a scenario's steps, and judges it. A person and an emulator are judged alike."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from manikin.ticks import TICK_HZ, TICK_S
+from manikin.world.messages import Message
+from manikin_drivers.emulation.motion import Motion, Posture
+from manikin_drivers.errors import InputError
+from manikin_hil.scenario.expectations import Expectation, OfSamples
+from manikin_hil.scenario.file import Scenario, Step
+from manikin_hil.scenario.observations import Observations
+from manikin_hil.scenario.session import ScenarioSession
+
+_START_UP_S = 8.0
+_EMULATOR_PATIENCE_S, _PERSON_PATIENCE_S = 2.0, 20.0
+_PERSON_READING_S = 2.0
+_HELD_TICKS = TICK_HZ // 6  # so that passing through the right place by chance does not count
+_MOVING_SHARE = 0.6
+_LAST_BYTES_S = 0.2
+
+
+class NotMeasuredError(Exception):
+    """The attached hardware cannot do what the scenario asks."""
+
+
+class Judge:
+    """`ask` shows a prompt to a person. Without it, the steps move an emulated wearer."""
+
+    def __init__(self, scenario: Scenario, session: ScenarioSession, ask: Callable[[str], None] | None) -> None:
+        self.failures: list[str] = []
+        self.finished = False
+        self._scenario, self._session, self._ask = scenario, session, ask
+        self._seen = Observations(session, session.rig)
+        self._motions: dict[str, Motion] = {}
+        # Each is dropped once it has been met. Until then it keeps its latest shortfalls.
+        self._windows = {
+            one: ["no sample came"] for one in scenario.expectations if isinstance(one, OfSamples) and one.between_s
+        }
+        self._script = self._run()
+        session.after_tick, session.posture_of = self._after_tick, self._posture_of
+
+    @property
+    def _time_s(self) -> float:
+        return self._session.ticks * TICK_S
+
+    def _posture_of(self, role: str, time_s: float) -> Posture:
+        first = self._scenario.steps[0].postures[role] if self._scenario.steps else Posture()
+        return motion.at(time_s) if (motion := self._motions.get(role)) else first
+
+    def _after_tick(self, delivered: list[Message]) -> None:
+        self._seen.take(self._session.last_events, self._session.simulation.samples, delivered, self._try_windows)
+        if not self.finished and next(self._script, True):
+            self.finished = True
+            self._session.stop()
+
+    def _try_windows(self) -> None:
+        for one in list(self._windows):
+            if one.between_s and one.between_s[0] <= self._time_s <= one.between_s[1]:
+                self._windows[one] = one.shortfalls(self._seen)
+                if not self._windows[one]:
+                    del self._windows[one]
+
+    def _run(self) -> Iterator[None]:
+        """Yields once a tick."""
+        scenario = self._scenario
+        if scenario.steps:
+            yield from self._await_devices()
+        for number, step in enumerate(scenario.steps, 1):
+            if not self.failures:
+                yield from self._take_step(number, step)
+        if not self.failures:
+            yield from self._await_end()
+            timeless = [one for one in scenario.expectations if not (isinstance(one, OfSamples) and one.between_s)]
+            self.failures += self._shortfalls(timeless)
+            for one, shortfalls in self._windows.items():
+                assert one.between_s
+                self.failures += [f"from {one.between_s[0]:g} to {one.between_s[1]:g} s: {text}" for text in shortfalls]
+        self.failures += [f"an emulator raised {one.failure!r}" for one in self._session.stand_ins if one.failure]
+
+    def _await_devices(self) -> Iterator[None]:
+        devices = self._session.simulation.devices
+        while silent := [name for name, one in devices.items() if one.device.link and one.health.stale]:
+            health = devices[silent[0]].health
+            if self._ask and (health.closed_because or self._time_s > _START_UP_S):
+                raise InputError(f"{silent[0]}: {health.trouble}. `manikin doctor --rig` tells more.")
+            if self._time_s > _START_UP_S:
+                self.failures.append(f"{silent[0]} gave no sample: {health.trouble}")
+                return
+            yield None
+
+    def _take_step(self, number: int, step: Step) -> Iterator[None]:
+        """It lasts its `seconds`, and then until its expectations hold or patience runs out."""
+        earlier, self._seen.events = self._seen.events, Counter()
+        self._begin(step)
+        least_s = self._time_s + step.seconds + (_PERSON_READING_S if self._ask else 0.0)
+        most_s = least_s + (_PERSON_PATIENCE_S if self._ask else _EMULATOR_PATIENCE_S)
+        held_ticks = 0
+        while self._time_s < least_s or held_ticks < _HELD_TICKS:
+            yield None
+            shortfalls = self._shortfalls(step.expectations)
+            held_ticks = 0 if shortfalls else held_ticks + 1
+            if shortfalls and self._time_s > most_s:
+                self.failures += [
+                    f"step {number}{f' ({step.prompt})' * bool(step.prompt)}: {text}" for text in shortfalls
+                ]
+                break
+        self._seen.events += earlier
+        if number == 1:
+            self._take_rest()
+
+    def _begin(self, step: Step) -> None:
+        if self._ask and step.prompt:
+            self._ask(step.prompt)
+        now_s, arrival_s = self._session.clock_s(), self._session.clock_s() + step.seconds * _MOVING_SHARE
+        self._motions = {
+            role: Motion(
+                (replace(self._posture_of(role, now_s), time_s=now_s, button=""), replace(goal, time_s=arrival_s))
+            )
+            for role, goal in step.postures.items()
+        }
+
+    def _take_rest(self) -> None:
+        for reading in self._seen.readings.values():
+            reading.rest_here()
+        wanted = [one for step in self._scenario.steps for one in step.expectations if isinstance(one, OfSamples)]
+        for one in wanted if self._ask else ():
+            if names := one.unmeasured(self._seen):
+                raise NotMeasuredError(f"the {one.role.replace('_', ' ')}'s device does not measure {', '.join(names)}")
+
+    def _await_end(self) -> Iterator[None]:
+        """A scenario that sets no length lasts until its recording and its passing faults are over."""
+        scenario, stand_ins = self._scenario, self._session.stand_ins
+        if scenario.seconds:
+            while self._time_s < scenario.seconds:
+                yield None
+            return
+        end_s = max((fault.end_s + _LAST_BYTES_S for fault in scenario.faults if fault.end_s < math.inf), default=0.0)
+        if scenario.trace:
+            give_up_s = 2 * (recorded_s := self._session.recorded_ticks * TICK_S) + end_s + _START_UP_S
+            while (
+                not all(one.stimulus.finished and one.wire.is_empty for one in stand_ins) and self._time_s < give_up_s
+            ):
+                yield None
+            end_s = max(end_s, recorded_s, self._time_s + _LAST_BYTES_S)
+        while self._time_s < end_s:
+            yield None
+
+    def _shortfalls(self, expectations: list[Expectation]) -> list[str]:
+        try:
+            return [text for one in expectations for text in one.shortfalls(self._seen)]
+        except InputError as error:
+            raise InputError(f"{self._scenario.path}: {error}") from None

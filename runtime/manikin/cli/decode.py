@@ -1,0 +1,35 @@
+"""`manikin decode`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Option
+
+from manikin.cli import common
+from manikin.cli.common import DriverName, DriverOptions, Rate, log
+from manikin.device_input import DeviceInput
+from manikin_drivers.capture import Capture
+
+
+def decode(
+    driver: DriverName,
+    path: Annotated[
+        Path, Argument(metavar="CAPTURE", help="A device's raw bytes, a .hex dump of them, or a .sign recording.")
+    ],
+    rate: Rate = None,
+    options: DriverOptions = None,
+    filtered: Annotated[bool, Option("--filtered", help="Apply the driver's default filter.")] = False,
+    _as_json: Annotated[bool, Option("--json", help="The output is JSON either way.")] = False,
+) -> None:
+    """Print a capture as one JSON line for each sample."""
+    capture = Capture(path, driver, common.driver_settings(options), rate)
+    device = DeviceInput(capture.device)
+    encoder = msgspec.json.Encoder()
+    for event in capture.events():
+        as_decoded, as_filtered = device.take(event)
+        sys.stdout.buffer.write(encoder.encode_lines(as_filtered if filtered else as_decoded))
+    sys.stdout.buffer.flush()
+    if rejected := device.report()["rejected_bytes"]:
+        log.info("%s: %d samples; %s bytes were in no frame", path, device.health.samples, rejected)

@@ -1,0 +1,82 @@
+"""`manikin monitor`."""
+
+import contextlib
+import math
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from manikin.cli import common
+from manikin.cli.common import AsJson, Seconds
+from manikin_drivers.errors import InputError
+
+_REFRESH_S, _LOG_PERIOD_S = 0.1, 1.0
+_BAR = " ▁▂▃▄▅▆▇█"
+
+
+def monitor(
+    rig: Annotated[Path, Option("--rig", metavar="RIG", help="A TOML file that lists the devices.")],
+    seconds: Seconds = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each device's raw and calibrated values, rate, jitter and rejected bytes, until Ctrl-C."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    from manikin.hardware.readings import LiveReadings
+    from manikin.rig_file import read_rig
+
+    if not (wired := [device for device in read_rig(rig).devices if device.link]):
+        raise InputError(f"{rig}: none of its devices has a wire to watch. Add one; `manikin devices` finds them.")
+    stop, console = threading.Event(), Console()
+    with contextlib.ExitStack() as resources:
+        resources.enter_context(common.stopping_on_signals(stop.set))
+        readings = resources.enter_context(contextlib.closing(LiveReadings(wired)))
+        is_live = console.is_terminal and not as_json
+        live = resources.enter_context(Live(console=console, auto_refresh=False, transient=True)) if is_live else None
+        deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        logged = time.monotonic()
+        while not stop.wait(min(_REFRESH_S, deadline - time.monotonic())) and time.monotonic() < deadline:
+            readings.take()
+            if live:
+                live.update(Text(_text(readings.report())), refresh=True)
+            elif not as_json and time.monotonic() - logged >= _LOG_PERIOD_S:
+                print(_text(readings.report()) + "\n", flush=True)
+                logged = time.monotonic()
+        readings.take()
+    common.print_report({"devices": readings.report()}, as_json=True) if as_json else print(_text(readings.report()))
+
+
+def _text(report: dict[str, Any]) -> str:
+    return "\n".join(line for name, device in report.items() for line in _lines(name, device))
+
+
+def _lines(name: str, device: dict[str, Any]) -> Iterator[str]:
+    state = f"stale: {device['trouble']}" if device["trouble"] else "starting" if device["stale"] else "ok"
+    yield f"{name}: {state}"
+    rejected = f"{device['rejected_bytes']} rejected" + f" (near {device['last_rejected']})" * bool(
+        device["last_rejected"]
+    )
+    yield f"  {device['rate_hz']:.1f} Hz, jitter {device['jitter_ms']:.2f} ms, {device['bytes']} bytes, {rejected}"
+    yield from (f"  warning: {warning}" for warning in device["warnings"])
+    for sensor, values in device["sensors"].items():
+        yield f"  sensor {sensor} raw: " + "  ".join(f"{key} {_cell(value)}" for key, value in values["raw"].items())
+        for key, value in values["calibrated"].items():
+            bars = "  " + "".join(_BAR[round(curl * 8)] for curl in value) if key == "curls" and _has_bars() else ""
+            yield from [f"    {key:<24}{_cell(value)}{bars}"] * (key != "orientation")
+
+
+def _has_bars() -> bool:
+    return "utf" in (sys.stdout.encoding or "").lower()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return " ".join(map(_cell, value))
+    return f"{value:8.3f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""Finding, diagnosing and watching devices, outside any session."""
