@@ -12,7 +12,7 @@ $(if $(MCU),,$(error BOARD=$(BOARD) is unknown, or arduino-core-avr is missing. 
 CORE := $(ARDUINO)/cores/arduino
 HID := $(ARDUINO)/libraries/HID/src
 FLAGS := -mmcu=$(MCU) -DF_CPU=$(call setting,f_cpu) -DARDUINO=10807 -Os -ffunction-sections -fdata-sections \
-	-isystem $(CORE) -isystem $(HID) -isystem $(ARDUINO)/variants/$(call setting,variant)
+	-I$(CORE) -I$(HID) -I$(ARDUINO)/variants/$(call setting,variant)
 PARTS := wiring.c wiring_digital.c hooks.c main.cpp abi.cpp Print.cpp
 ifeq ($(MCU),atmega32u4)
 FLAGS += -DUSB_VID=$(call setting,vid) -DUSB_PID=$(call setting,pid) \
