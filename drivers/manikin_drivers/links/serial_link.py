@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import os
 import sys
 from pathlib import Path
 
@@ -49,8 +50,8 @@ class SerialLink(Link):
         data = b""
         try:
             data = self._port.read(1)
-            while data and len(data) < _LARGEST_READ and (waiting := self._port.in_waiting):
-                data += self._port.read(waiting)
+            while data and len(data) < _LARGEST_READ and (more := self._read_waiting()):
+                data += more
         except _PORT_ERRORS:
             if not data:  # otherwise the next read reports the loss
                 raise unplugged(self.name) from None
@@ -77,6 +78,14 @@ class SerialLink(Link):
     def close(self) -> None:
         with contextlib.suppress(*_PORT_ERRORS):
             self._port.close()
+
+    def _read_waiting(self) -> bytes:
+        if sys.platform != "win32" and isinstance(self._port, _KeepingSerial):
+            # One call instead of three, and it needs no FIONREAD, which some virtual ports always answer with 0.
+            with contextlib.suppress(BlockingIOError):
+                return os.read(self._port.fileno(), _LARGEST_READ)
+            return b""
+        return self._port.read(self._port.in_waiting)
 
     def _node_now(self) -> int | None:
         if sys.platform == "win32":  # there, asking about a port opens it

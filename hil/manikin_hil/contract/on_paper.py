@@ -11,6 +11,7 @@ from manikin.device_input import DeviceInput
 from manikin_calibration.filters import build_filter
 from manikin_drivers.device import Device, DeviceEvent, EventKind, feed
 from manikin_drivers.emulation.motion import Posture
+from manikin_drivers.ports import TcpPort
 from manikin_drivers.recognition import needs_edges
 from manikin_drivers.sample import Sample
 
@@ -97,7 +98,8 @@ def _damaged(frame: bytes, chooser: random.Random) -> Iterator[bytes]:
 
 
 def survives_a_slow_boot(rehearsal: Rehearsal) -> None:
-    Rehearsal(rehearsal.device, _BOOT_S)
+    if not isinstance(rehearsal.device.link, TcpPort):  # that keeps bytes until the server reads them
+        Rehearsal(rehearsal.device, _BOOT_S)
 
 
 def ignores_chunking(rehearsal: Rehearsal) -> None:
