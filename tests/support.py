@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from manikin.display import system_packages
 from manikin.files import open_world
 from manikin.rig import Rig, Source, whole_role
 from manikin.simulation import Simulation, TickInput
@@ -28,6 +29,11 @@ def shared_data(name):
     if not path.exists():
         pytest.skip(f"needs the real data in {path}")
     return path
+
+
+def needs(package):
+    if system_packages.is_missing(package) or sys.platform != "linux":
+        pytest.skip(f"needs Linux and: {' '.join(system_packages.install_command([package]))}")
 
 
 def write(path, text):
@@ -61,7 +67,7 @@ def sign_rows(path):
 
 def decode(driver, *chunks, **options):
     """Returns the samples and the protocol."""
-    protocol = Device("device", driver, options=options).new_protocol()
+    protocol = Device.of(driver, options, driver).new_protocol()
     samples = [sample for chunk in chunks for sample in feed(protocol, DeviceEvent("device", "received", 0, chunk))[0]]
     return samples, protocol
 

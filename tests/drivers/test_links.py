@@ -8,11 +8,11 @@ import threading
 import time
 
 import pytest
-from manikin_drivers.emulation.ports import LoopbackEnd
 
 from manikin_drivers import SerialPort, UdpPort
 from manikin_drivers.device import Device
 from manikin_drivers.driver import find_driver
+from manikin_drivers.emulation.ends import LoopbackEnd
 from manikin_drivers.emulation.host import emulate
 from manikin_drivers.emulation.motion import default_motion
 from manikin_drivers.links import open_link
@@ -92,7 +92,9 @@ def test_each_emulator_reaches_its_driver_through_a_real_link(name):
 def test_an_emulator_works_without_a_pty():
     driver, stop = find_driver("powerglove"), threading.Event()
     with contextlib.closing(LoopbackEnd(driver.link)) as end:
-        host = threading.Thread(target=emulate, args=(driver.emulator, default_motion(driver.role), 100, end, stop))
+        host = threading.Thread(
+            target=emulate, args=(Device("glove", "powerglove"), [default_motion(driver.role)], end, stop)
+        )
         host.start()
         try:
             with watching(Device("glove", "powerglove", end.link)) as process:

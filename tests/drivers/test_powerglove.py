@@ -112,10 +112,10 @@ def test_the_handshake_wakes_a_box_that_waits_and_turns_its_filter_off():
         if protocol.timer_ns <= now_ns:
             events.append(DeviceEvent("glove", "timer", now_ns))
         for event in events:
-            new, reply = feed(protocol, event)
+            new, requests = feed(protocol, event)
             samples += new
-            box.on_bytes(reply)
-            sent += [(now_ns, reply)] * bool(reply)
+            box.on_bytes(requests.outgoing)
+            sent += [(now_ns, requests.outgoing)] * bool(requests.outgoing)
     assert [reply for _, reply in sent] == [b"C", b"-"]
     assert sent[1][0] - sent[0][0] >= 100_000_000
     assert samples[-1].raw["x"] == 99

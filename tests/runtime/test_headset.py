@@ -210,5 +210,7 @@ def test_the_rig_passes_on_only_its_commands_output_and_has_only_loopback(rig, t
 @pytest.mark.timeout(600)
 def test_on_monado(rig):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-    done = subprocess.run([rig, sys.executable, "-m", "pytest", "tests/openxr", "-rPs"], cwd=ROOT, env=environment)
+    done = subprocess.run(
+        [rig, sys.executable, "-m", "pytest", "tests/openxr", "-rPs", "-n0"], cwd=ROOT, env=environment
+    )
     assert done.returncode == 0

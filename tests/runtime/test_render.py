@@ -12,7 +12,7 @@ from manikin.files import WorldFiles
 from manikin.frame import Frame, HandPose, HumanPose, Scenery, Visual
 from manikin.hand_skeleton import bends_for
 from manikin.render.views import StereoMode
-from manikin.rig import Viewer
+from manikin.rig import LENSES, Viewer
 from manikin_drivers.geometry import IDENTITY, Pose, from_angles
 from tests.support import write
 
@@ -30,7 +30,7 @@ BACKDROP = thing((200, 200, 1), (0, 0, -20), BLACK)
 
 @pytest.fixture
 def draw(gl, tmp_path):
-    canvas = Canvas(gl, WorldFiles.in_folder(tmp_path), Viewer())
+    canvas = Canvas(gl, WorldFiles.in_folder(tmp_path), Viewer(lens=LENSES["dk1"]))
 
     def draw(*things, mode="side-by-side", size=(960, 360), pitch_deg=0, hand=None, notice=""):
         poses = np.array([(*place, *IDENTITY) for _, place in things], np.float32).reshape(-1, 7)
@@ -58,6 +58,23 @@ def test_each_eye_sees_a_point_where_the_geometry_puts_it(draw, depth_m):
     print(f"disparity at {depth_m} m: {found[0][0] - found[1][0]:.2f} px, {error_px:.2f} px off")
     assert error_px < 1
     assert np.array(found) == pytest.approx(np.array(expected), abs=1)
+
+
+@pytest.mark.parametrize("place", [(0, 0), (0.3, 0.1), (-0.6, 0.6)])
+def test_through_its_lens_each_eye_sees_a_far_point_in_its_true_direction(draw, place):
+    lens, width, height = LENSES["dk1"], 1280, 800
+    pixels = draw(
+        BACKDROP,
+        thing(0.2, (10 * place[0], 1.6 + 10 * place[1], -10), shape="sphere"),
+        mode="lens",
+        size=(width, height),
+    )
+    for side, eye, left_px in zip((-1, 1), np.hsplit(pixels, 2), (-width / 2, 0), strict=True):
+        x, y = centre_of_magenta(eye)
+        across_m = (x + left_px) / width * lens.screen_width_m - side * lens.lens_separation_m / 2
+        offset = np.array([across_m, (0.5 - y / height) * lens.screen_height_m]) / lens.focal_length_m
+        tangent = offset * (1 + lens.k1 * (offset @ offset) + lens.k2 * (offset @ offset) ** 2)
+        assert tangent == pytest.approx((place[0] - side * 0.0032, place[1]), abs=0.006)
 
 
 BEFORE_LEFT_EYE = thing((0.03, 1, 0.001), (-0.032, 1.6, -0.06), (255, 255, 255))

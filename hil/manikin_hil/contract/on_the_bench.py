@@ -23,6 +23,8 @@ _PATIENCE_S = 15.0
 _SLOWEST_RATE_HZ = 200.0  # slow devices are run fast, to save time
 _SETTLING_FRAMES, _SETTLING_S = 8, 0.05
 _TOLERANCES = dict.fromkeys(PLACES, 0.03) | dict.fromkeys(ANGLES, 5.0) | dict.fromkeys(FINGERS, 0.2)
+# Some gloves must be flexed first, and some trackers give no position until they have moved.
+_WARM_UP = Posture(position=(0.02, 0.0, 0.0), curls=FIST)
 _TRIALS: dict[str, tuple[Posture, float]] = {
     "x_m": (Posture(position=(0.15, 0.0, 0.0)), 0.15),
     "y_m": (Posture(position=(0.0, 0.15, 0.0)), 0.15),
@@ -43,7 +45,7 @@ class Trial:
         outlet = bench.outlet(device.link)
         self.through = outlet.through
         self.axes: list[str] = []
-        self._posture = Posture(curls=FIST)  # some gloves must be flexed first
+        self._posture = _WARM_UP
         rate_hz = max(driver.rate_hz, _SLOWEST_RATE_HZ)
         self._frames_to_settle = max(_SETTLING_FRAMES, round(_SETTLING_S * rate_hz))
         self._performance = Performance(device, lambda _: [self._posture], rate_hz)
@@ -88,7 +90,7 @@ class Trial:
         health = self._input.health
         self._stand_in.pulled_out = True
         self._wait(lambda: health.stale, "to be found stale once it was unplugged")
-        self._posture, self._stand_in.pulled_out = Posture(curls=FIST), False
+        self._posture, self._stand_in.pulled_out = _WARM_UP, False
         self._wait(lambda: health.openings == 1 + self._can_tell_absence, "to be opened again")
         self._await_start()
         self._still_follows("after it was plugged in again")
