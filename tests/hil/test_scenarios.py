@@ -59,7 +59,8 @@ def test_a_users_trace_becomes_a_scenario_that_can_fail(tmp_path):
 def test_with_a_rig_it_prompts_a_person(tmp_path):
     """An emulator stands in for the hardware, and does as the prompts say."""
     device, posture = Device.of("hatire", {}, ""), [Posture()]
-    steps = '[[steps]]\nprompt = "Hold still"\n[[steps]]\nprompt = "Look left"\nexpect = { role = "head", yaw_deg = [30, 60] }'
+    steps = '[[steps]]\nprompt = "Hold still"\n[[steps]]\nprompt = "Look left"\n'
+    steps += 'expect = { role = "head", yaw_deg = [30, 60] }'
     with contextlib.closing(Bench(mock_usb=False)) as bench:
         outlet = bench.outlet(device.find_driver().link)
         with contextlib.closing(

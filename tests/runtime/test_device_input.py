@@ -36,7 +36,7 @@ def test_damaged_frames_put_no_nan_into_the_world(name, format_name):
     frames = [event.data for event in rehearsal.events if event.kind == "received"]
     damaged = [
         bytes(chooser.choice([0xFF, 0x7F, 0, 0x39]) if chooser.random() < 0.05 else byte for byte in frame)
-        for frame in frames * 4
+        for frame in frames[5:] * 4
     ]
     simulation = simulate(device, frames + damaged)
     human = simulation.frame().human

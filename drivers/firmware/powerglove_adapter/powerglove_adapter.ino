@@ -13,8 +13,8 @@ const uint8_t READY = 0xA0, CENTER_KEY = 0x00;
 enum Field { HEADER, X, Y, Z, ROT, FINGERS, KEY, GSTAT1, GSTAT2, RX, PACKET_BYTES };
 
 const unsigned RESET_WAIT_US = 7200, DOWNLOAD_LATCH_US = 2050, PROGRAM_END_US = 700;
-const unsigned BYTE_GAP_US = 110;  // with less, the glove answers FF
-const unsigned LATCH_PULSE_US = 4, HALF_BIT_US = 4, POLL_GAP_US = 3000;
+const unsigned BYTE_GAP_US = 104;  // with less, the glove answers FF
+const unsigned LATCH_PULSE_US = 3, HALF_BIT_US = 4, POLL_GAP_US = 3000;
 const unsigned REST_MS = 60, POLLS_BEFORE_INIT = 230;
 const int8_t HYSTERESIS_COUNTS = 2;
 

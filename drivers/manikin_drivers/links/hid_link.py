@@ -7,7 +7,7 @@ import sys
 
 from manikin_drivers.links import hidapi
 from manikin_drivers.links.link import READ_WAIT_S, Link, LinkError, unplugged
-from manikin_drivers.links.usb import UDEV_ADVICE, find_port
+from manikin_drivers.links.usb import LISTING, UDEV_ADVICE, find_port
 from manikin_drivers.ports import HidPort
 
 
@@ -17,7 +17,8 @@ class HidLink(Link):
         self._report_bytes = settings.report_bytes
         self._device = hidapi.backend().device()
         try:
-            self._device.open_path(os.fsencode(self.name))
+            with LISTING:
+                self._device.open_path(os.fsencode(self.name))
         except (OSError, ValueError):
             raise _why_not_open(self.name) from None
 
@@ -45,7 +46,8 @@ class HidLink(Link):
         return b""
 
     def close(self) -> None:
-        self._device.close()
+        with LISTING:
+            self._device.close()
 
 
 def _why_not_open(port: str) -> LinkError:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ UDEV_ADVICE = (
     "Run 'manikin doctor --udev-rules | sudo tee /etc/udev/rules.d/70-manikin.rules' "
     "and 'sudo udevadm control --reload', then plug it in again"
 )
+
+LISTING = threading.RLock()
+"""hidapi lets only one thread at a time list, open or close devices."""
 
 
 class Attached(NamedTuple):
@@ -30,6 +34,10 @@ class Attached(NamedTuple):
 def serial_ports() -> list[Attached]:
     from serial.tools import list_ports
 
+    try:
+        ports = list_ports.comports()
+    except (TypeError, ValueError):  # one was unplugged while pyserial read its id
+        ports = list_ports.comports()
     return [
         Attached(
             "serial",
@@ -39,7 +47,7 @@ def serial_ports() -> list[Attached]:
             (port.location or "").partition(":")[0],
             _description(port.manufacturer, port.product),
         )
-        for port in sorted(list_ports.comports())
+        for port in sorted(ports)
     ]
 
 
@@ -74,7 +82,8 @@ def find_port(settings: UsbPort) -> str:
     """It never guesses between two, which might be a left and a right glove."""
     if settings.port:
         return settings.port
-    attached = hid_devices() if isinstance(settings, HidPort) else serial_ports()
+    with LISTING:
+        attached = hid_devices() if isinstance(settings, HidPort) else serial_ports()
     ports = sorted({device.port for device in attached if matches(settings, device)})
     if len(ports) == 1:
         return ports[0]

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from manikin_drivers.device import Device, DeviceEvent
 from manikin_drivers.process import pipe
 
+CRASHED = "the device process ended unexpectedly, and is being started again"
 _STARTUP_WAIT_S = 5.0
 _RESTART_PAUSE_S = 0.5
 _EXIT_WAIT_S = 2.0
@@ -74,9 +75,8 @@ class DeviceProcess:
                 return
             _end(self._process)
             now_ns = time.perf_counter_ns() - self._orders.epoch_ns
-            reason = "the device process ended unexpectedly, and is being started again"
             for device in self._orders.devices:
-                self.events.append(DeviceEvent(device.name, "closed", now_ns, reason=reason))
+                self.events.append(DeviceEvent(device.name, "closed", now_ns, reason=CRASHED))
             self._closing.wait(_RESTART_PAUSE_S)
             with self._restarting:
                 if self._closing.is_set():

@@ -31,9 +31,10 @@ class Watcher:
                 with contextlib.closing(open_link(self._device.link)) as link:
                     retry_s, reported = _FIRST_RETRY_S, ""
                     self.converse(link, stop.is_set)
-            except LinkError as error:
-                if str(error) != reported:
-                    reported = str(error)
+            except Exception as error:  # a driver may be anyone's, and its device must not go quiet unexplained
+                reason = str(error) if isinstance(error, LinkError) else f"its driver raised {error!r}. Report that"
+                if reason != reported:
+                    reported = reason
                     self._note("closed", reason=reported)
             stop.wait(retry_s)
             retry_s = min(retry_s * 2, _SLOWEST_RETRY_S)

@@ -12,6 +12,7 @@ from manikin.hardware.readings import LiveReadings
 from manikin_drivers.device import Device
 from manikin_drivers.emulation.motion import FIST, Posture
 from manikin_drivers.ports import UdpPort
+from manikin_drivers.process.handle import CRASHED
 from manikin_hil.bench.bench import Bench
 from manikin_hil.bench.faults import Fault
 from manikin_hil.bench.stand_in import StandIn
@@ -19,7 +20,7 @@ from manikin_hil.bench.stimulus import Performance
 from manikin_hil.contract.on_paper import BreachError
 from manikin_hil.reading import ANGLES, FINGERS, PLACES, Reading
 
-_PATIENCE_S = 15.0
+_PATIENCE_S = 12.0
 _SLOWEST_RATE_HZ = 200.0  # slow devices are run fast, to save time
 _SETTLING_FRAMES, _SETTLING_S = 8, 0.05
 _TOLERANCES = dict.fromkeys(PLACES, 0.03) | dict.fromkeys(ANGLES, 5.0) | dict.fromkeys(FINGERS, 0.2)
@@ -90,6 +91,8 @@ class Trial:
         health = self._input.health
         self._stand_in.pulled_out = True
         self._wait(lambda: health.stale, "to be found stale once it was unplugged")
+        if health.closed_because == CRASHED:
+            raise BreachError("the device process died when it was unplugged")
         self._posture, self._stand_in.pulled_out = _WARM_UP, False
         self._wait(lambda: health.openings == 1 + self._can_tell_absence, "to be opened again")
         self._await_start()

@@ -30,7 +30,7 @@ _ON_THE_BENCH = {
 
 class Outcome(NamedTuple):
     breaches: dict[str, str]
-    """By check; empty for one that passed. After a breach on the bench, the checks that build on it are left out."""
+    """By check; empty for one that passed. After a breach, the checks on the bench that remain are left out."""
     axes: list[str]
     through: str
 
@@ -46,7 +46,7 @@ def check_on_paper(device: Device) -> dict[str, str]:
 
 def run_contract(device: Device) -> Outcome:
     breaches = check_on_paper(device)
-    if "handshake" in breaches:
+    if any(breaches.values()):
         return Outcome(breaches, [], "")
     with contextlib.ExitStack() as resources:
         trial = Trial(replace(device, link=device.find_driver().link), resources)
