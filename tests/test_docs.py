@@ -8,6 +8,7 @@ import pytest
 from manikin import Session
 from manikin.rig_file import read_rig
 from manikin.vorl.commands import COMMANDS
+from manikin_drivers.discovery import installed_formats
 from tests.support import ROOT, manikin, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,12 +49,23 @@ def test_the_rig_examples(tmp_path):
     assert [sorted(rig.roles) for rig in rigs] == [
         ["head", "right_hand"],
         ["right_hand"],
+        ["head"],
         ["head", "left_hand", "right_hand"],
     ]
 
 
+def test_the_scenario_example(tmp_path):
+    manikin("hil", "run", write(tmp_path / "s.toml", examples("docs/hil.md", "toml")[0]), cwd=tmp_path)
+
+
+def test_every_driver_option_is_documented():
+    page = (ROOT / "docs/drivers.md").read_text(encoding="utf-8")
+    options = {key for _, driver in installed_formats() for key in driver.options.__struct_fields__}
+    assert [key for key in options if f"`{key}`" not in page] == []
+
+
 def test_the_example_driver_is_found_in_another_package(tmp_path):
-    write(tmp_path / "compass.py", examples("docs/architecture.md", "python")[0])
+    write(tmp_path / "compass.py", examples("docs/writing-a-driver.md", "python")[0])
     (tmp_path / "compass-1.dist-info").mkdir()
     write(tmp_path / "compass-1.dist-info/METADATA", "Name: compass\nVersion: 1\n")
     write(tmp_path / "compass-1.dist-info/entry_points.txt", "[manikin.drivers]\ncompass = compass:DRIVER\n")
