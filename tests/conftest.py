@@ -23,6 +23,13 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def profiles(tmp_path_factory, monkeypatch):
+    """No test reads or changes its user's own calibration."""
+    monkeypatch.setenv("MANIKIN_PROFILES", str(folder := tmp_path_factory.mktemp("profiles")))
+    return folder
+
+
 @pytest.fixture
 def gl():
     """A windowless context. A test that leaves a GL error in it fails."""

@@ -1,3 +1,5 @@
-"""Filters that turn a driver's raw samples into ones fit to move a body."""
+"""Filters, fusion, prediction, calibration solvers and saved profiles."""
 
-__all__: list[str] = []
+from manikin_calibration.prediction import PosePredictor
+
+__all__ = ["PosePredictor"]

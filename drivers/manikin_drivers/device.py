@@ -1,7 +1,7 @@
 """One device of a rig, and everything that can happen to it."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -16,6 +16,15 @@ from manikin_drivers.settings import plain_word, read_settings
 EventKind = Literal["opened", "closed", "received", "sent", "timer", "feature_received", "feature_sent"]
 
 
+class Smoothing(msgspec.Struct, frozen=True):
+    """The 1 Euro filter's settings."""
+
+    min_cutoff_hz: Annotated[float, msgspec.Meta(ge=0.01, le=1000)] = 1.0
+    beta: Annotated[float, msgspec.Meta(ge=0, le=10_000)] = 40.0
+    """What each metre a second adds to the cut-off."""
+    speed_cutoff_hz: Annotated[float, msgspec.Meta(ge=0.01, le=1000)] = 1.0
+
+
 class Device(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     driver: str
@@ -24,6 +33,7 @@ class Device(msgspec.Struct, frozen=True, omit_defaults=True):
     emulated: Motion | None = None
     """If set, the driver's emulator performs this at the far end of the link."""
     format: str = ""
+    smoothing: Smoothing | None = None
 
     @classmethod
     def of(cls, driver: str, settings: Mapping[str, Any], where: str) -> "Device":

@@ -70,7 +70,7 @@ def run(
 
 
 def _scenario_files(name: Path) -> list[Path]:
-    from manikin.toml_file import read_toml
+    from manikin_drivers.toml_file import read_toml
     from manikin_hil.scenario.file import BUNDLED
 
     if not name.is_dir():

@@ -1,12 +1,17 @@
 """One device inside the simulation: its events become filtered samples and a state of health."""
 
+from collections.abc import Collection
+
 import msgspec
 
-from manikin_calibration.filters import build_filter
+from manikin_calibration.pipeline import Pipeline
+from manikin_calibration.profile import DeviceProfile
 from manikin_drivers.device import Device, DeviceEvent, feed
+from manikin_drivers.geometry import Pose
 from manikin_drivers.sample import Sample
 
 STALE_AFTER_NS = 500_000_000
+_LONGEST_LAG_S = 0.08  # a longer offset is between two logs' clocks
 _NOISE_NS = STALE_AFTER_NS // 2  # bytes this long after the last sample are more than a cut-off frame
 BOOT_NS = 2_500_000_000  # an Arduino reboots when its port opens, and a Flock is slow to set up
 
@@ -30,16 +35,18 @@ class Health(msgspec.Struct):
 class DeviceState(msgspec.Struct):
     health: Health
     protocol: bytes
-    filter: bytes
+    pipelines: dict[int, list[bytes]]
 
 
 class DeviceInput:
-    def __init__(self, device: Device) -> None:
-        self.device = device
+    def __init__(self, device: Device, profile: DeviceProfile | None = None, predicted: Collection[int] = ()) -> None:
+        """`predicted` are the sensors whose poses `pose_at` will be asked for."""
+        self.device, self.profile = device, profile or DeviceProfile()
         self.driver = device.find_driver()
         self.health = Health(stale=self.driver.streams)
         self._protocol = device.new_protocol()
-        self._filter = build_filter(self.driver.default_filter)
+        self._predicted = predicted if self.driver.link else ()  # a headset predicts for itself
+        self._pipelines: dict[int, Pipeline] = {}
 
     @property
     def rejected_bytes(self) -> int:
@@ -50,7 +57,7 @@ class DeviceInput:
         return self._protocol.complaint
 
     def take(self, event: DeviceEvent) -> tuple[list[Sample], list[Sample]]:
-        """Returns the samples as decoded, and as filtered."""
+        """Returns the samples as decoded, and as calibrated and filtered."""
         health = self.health
         samples = [sample for sample in feed(self._protocol, event)[0] if sample.is_sane()]
         if event.kind == "received":
@@ -58,8 +65,8 @@ class DeviceInput:
             health.samples += len(samples)
             health.last_byte_ns = event.time_ns
             if samples:
-                if not self._is_heard(event.time_ns):  # what the filter remembers is out of date
-                    self._filter = build_filter(self.driver.default_filter)
+                if not self._is_heard(event.time_ns):  # what the filters remember is out of date
+                    self._pipelines.clear()
                 health.last_sample_ns = event.time_ns
                 health.heard_ns |= {sample.sensor: event.time_ns for sample in samples}
         elif event.kind == "opened":
@@ -68,7 +75,19 @@ class DeviceInput:
             health.last_byte_ns = health.last_sample_ns = None
         elif event.kind == "closed":
             health.closed_because = event.reason
-        return samples, [self._filter.apply(sample) for sample in samples]
+        return samples, [self._pipeline(sample.sensor).apply(sample) for sample in samples]
+
+    def pose_at(self, sensor: int, time_ns: int) -> Pose | None:
+        """This changes no state. A device that is known to lag the one that it is aligned to is led by more."""
+        if sensor not in self._pipelines or (predictor := self._pipelines[sensor].predictor) is None:
+            return None
+        lag_s = self.profile.align.clock_offset_s if self.profile.align else 0.0
+        return Pose(*predictor.at(time_ns + round(lag_s * 1e9) * (0 < lag_s < _LONGEST_LAG_S)))
+
+    def _pipeline(self, sensor: int) -> Pipeline:
+        if sensor not in self._pipelines:
+            self._pipelines[sensor] = Pipeline(self.device, self.profile, sensor, predicts=sensor in self._predicted)
+        return self._pipelines[sensor]
 
     def judge(self, now_ns: int) -> None:
         health = self.health
@@ -108,9 +127,12 @@ class DeviceInput:
         }
 
     def save(self) -> DeviceState:
-        return DeviceState(self.health, msgspec.msgpack.encode(self._protocol), self._filter.save())
+        pipelines = {sensor: pipeline.save() for sensor, pipeline in self._pipelines.items()}
+        return DeviceState(self.health, msgspec.msgpack.encode(self._protocol), pipelines)
 
     def restore(self, state: DeviceState) -> None:
         self.health = state.health
         self._protocol = msgspec.msgpack.decode(state.protocol, type=type(self._protocol))
-        self._filter = self._filter.restored(state.filter)
+        self._pipelines.clear()
+        for sensor, saved in state.pipelines.items():
+            self._pipeline(sensor).restore(saved)

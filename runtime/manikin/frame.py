@@ -58,6 +58,9 @@ class HumanPose(msgspec.Struct, frozen=True):
     """In the order of SIDES. None where nothing tracks the hand."""
     room: Pose = Pose()
     """Where the floor of the wearer's real room lies in the world. A headset's views start from here."""
+    arm_scale: float = 1.0
+    screen: tuple[Pose, float, float] | None = None
+    """A physical screen's middle in the world, and its width and height. Traces do not store this."""
 
 
 @dataclass(frozen=True)

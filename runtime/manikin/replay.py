@@ -23,8 +23,11 @@ from manikin_drivers.errors import InputError
 class Resimulation:
     """Feeds the recorded input through decoders, filters, body and physics."""
 
-    def __init__(self, trace: TraceReader, *, world: Path | None = None, trust: bool = False) -> None:
+    def __init__(
+        self, trace: TraceReader, *, world: Path | None = None, calibration: str | None = None, trust: bool = False
+    ) -> None:
         header = trace.header
+        self.rig = header.rig.calibrated(calibration) if calibration else header.rig
         if world is None and is_python(header.world) and not trust:
             raise InputError(
                 f"{trace.path}: its world, {header.world}, is a Python program, which could do anything. "
@@ -32,13 +35,15 @@ class Resimulation:
             )
         self.files, name = (trace.world_files(), header.world) if world is None else open_world(world)
         try:
-            self.simulation = Simulation(name, self.files, header.rig, header.seed)
+            self.simulation = Simulation(name, self.files, self.rig, header.seed)
         except InputError as error:
             raise error if world else InputError(f"in {trace.path}: {error}") from None
         self.first_difference: int | None = None
         """The first tick whose state is not the recorded one."""
         self._trace = trace
-        self._can_restore = world is None and not is_python(name) and not build_differences(header.build)
+        self._can_restore = (
+            world is None and not calibration and not is_python(name) and not build_differences(header.build)
+        )
         self._ticks = trace.ticks()
 
     @property
@@ -88,7 +93,7 @@ class PosePlayback:
     """Shows what was stored. It needs neither the same build nor any trust."""
 
     def __init__(self, trace: TraceReader) -> None:
-        self.files = trace.world_files()
+        self.files, self.rig = trace.world_files(), trace.header.rig
         self.ticks = 0
         self.first_difference: int | None = None
         self._trace = trace

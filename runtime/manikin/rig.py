@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
+from manikin_calibration import store
+from manikin_calibration.profile import Calibration, overlaid
 from manikin_drivers.device import Device
 
 DESKTOP, OPENXR = "desktop", "openxr"
@@ -71,6 +73,36 @@ class Rig(msgspec.Struct, frozen=True):
     viewer: Viewer = Viewer()
     desktop_takes_over: bool = False
     """The first click or key gives head and hand to the desktop, and mutes the other devices."""
+    wearer: str = ""
+    calibration: Calibration = Calibration()
+
+    def calibrated(self, name: str | None = None, wearer: str | None = None) -> "Rig":
+        """With a named calibration laid over its own, or else the stored profiles of its devices and wearer."""
+        wearer = store.check_wearer(wearer) if wearer else self.wearer
+        if name is None:
+            is_emulated = any(device.emulated for device in self.devices)
+            found = (
+                Calibration() if is_emulated else store.stored_calibration(self.devices, wearer or store.USUAL_WEARER)
+            )
+        elif name.lower() == "none":
+            return replace(self, wearer=wearer, calibration=Calibration())
+        else:
+            found = store.named_calibration(name, self.devices)
+        return replace(self, wearer=wearer, calibration=overlaid(self.calibration, found))
+
+    @property
+    def fitted_viewer(self) -> Viewer:
+        body, viewer = self.calibration.body, self.viewer
+        return replace(
+            viewer,
+            eye_height_m=body.eye_height_m or viewer.eye_height_m,
+            eye_distance_m=body.eye_distance_m or viewer.eye_distance_m,
+        )
+
+    def space_of(self, device: str) -> str:
+        """The device in whose space this one's poses are given."""
+        align = self.calibration.of(device).align
+        return align.to if align and any(other.name == align.to for other in self.devices) else device
 
     def device_with(self, driver: str) -> Device | None:
         return next((device for device in self.devices if device.driver == driver), None)

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from manikin.toml_file import refuse_unknown
-from manikin_drivers.device import Device
+from manikin_drivers.device import Device, Smoothing
 from manikin_drivers.driver import Driver, find_driver, formats_of
 from manikin_drivers.errors import InputError
 from manikin_drivers.ports import HidPort, Port, SerialPort, TcpPort, UdpPort
 from manikin_drivers.settings import plain_word, read_settings
+from manikin_drivers.toml_file import refuse_unknown
 
 _DEVICE_NAME = re.compile(r"\w[\w .-]{0,63}")
 _ADDRESS = re.compile(r"(?:([^@]+)@)?(?:(?:udp|tcp)://)?([^:/@]*[^:/@\d][^:/@]*)(?::(\d+))?")
@@ -31,15 +31,22 @@ def read_device(name: str, settings: dict[str, Any], where: str) -> Device:
     option_keys = driver.options.__struct_fields__
     if isinstance(driver.link, UdpPort | TcpPort):
         settings.update(_address_parts(str(settings.get("port", "")).strip()))
-    refuse_unknown(settings, ("driver", "format", "role", *link_keys, *option_keys), where)
+    refuse_unknown(settings, ("driver", "format", "role", "smoothing", *link_keys, *option_keys), where)
     link = _link(driver, {key: settings[key] for key in link_keys if key in settings}, where)
     model = driver.models.get(link.usb.lower(), {}) if isinstance(link, HidPort) else {}
     options = {key: value for key, value in {**model, **settings}.items() if key in option_keys}
     if "role" in model:
         settings.setdefault("role", model["role"])
-    return msgspec.structs.replace(
-        Device.of(driver_name, {**options, "format": driver.format}, where), name=name, link=link
-    )
+    device = Device.of(driver_name, {**options, "format": driver.format}, where)
+    return msgspec.structs.replace(device, name=name, link=link, smoothing=_smoothing(settings.get("smoothing"), where))
+
+
+def _smoothing(value: Any, where: str) -> Smoothing | None:
+    if isinstance(value, dict):
+        return read_settings(Smoothing, value, f"{where}, smoothing")
+    if value not in (None, True, False):
+        raise InputError(f"{where}: smoothing cannot be {value!r}. Give true, or a table like {{ beta = 20 }}.")
+    return Smoothing() if value else None
 
 
 def _format(driver_name: str, settings: dict[str, Any]) -> Driver:

@@ -8,11 +8,12 @@ import msgspec
 from manikin.render.views import StereoMode
 from manikin.rig import DESKTOP, LENSES, OPENXR, Lens, Rig, RoleSources, Source, Viewer, usual_roles, whole_role
 from manikin.rig_devices import check_port, read_device
-from manikin.toml_file import as_table, read_toml, refuse_unknown
+from manikin_calibration.store import check_wearer
 from manikin_drivers.device import Device
 from manikin_drivers.driver import Role
 from manikin_drivers.errors import InputError, suggestion
 from manikin_drivers.settings import plain_word, read_settings
+from manikin_drivers.toml_file import as_table, read_toml, refuse_unknown
 
 FORMAT_VERSION = 1
 MOST_DEVICES = 32
@@ -28,7 +29,7 @@ def read_rig(path: Path) -> Rig:
 def rig_from(document: dict[str, Any], path: str, *, needs_ports: bool = True) -> Rig:
     if not document:
         raise InputError(f"{path}: this rig is empty. Add a table like [devices.glove], or leave the rig out.")
-    refuse_unknown(document, (*RIG_TABLES, "format_version"), path)
+    refuse_unknown(document, (*RIG_TABLES, "format_version", "wearer"), path)
     if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path}: only format_version {FORMAT_VERSION} can be read. Upgrade Manikin.")
     tables = as_table(document.get("devices", {}), f"{path}, [devices]", keep_case=True)
@@ -59,8 +60,15 @@ def rig_from(document: dict[str, Any], path: str, *, needs_ports: bool = True) -
         refuse_unknown(parts, ("pose",) if role == "head" else ("pose", "fingers"), where)
         assign(role, RoleSources(**{key: _source(text, role, devices, where) for key, text in parts.items()}), where)
     _assign_default_roles(devices, roles)
-    rig = Rig(tuple(devices.values()), roles, _viewer(document, path))
+    rig = Rig(tuple(devices.values()), roles, _viewer(document, path), wearer=_wearer(document, path))
     return rig.with_built_in([driver for driver in (OPENXR, DESKTOP) if rig.device_with(driver)])
+
+
+def _wearer(document: dict[str, Any], path: str) -> str:
+    try:
+        return check_wearer(str(document["wearer"])) if "wearer" in document else ""
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def _viewer(document: dict[str, Any], path: str) -> Viewer:

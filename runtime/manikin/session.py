@@ -28,6 +28,7 @@ from manikin.trace.format import Header
 from manikin.trace.recorder import Recorder
 from manikin.world.live import Value
 from manikin.world.messages import VH, Message, canonical, whole
+from manikin_calibration.profile import Calibration
 from manikin_drivers.device import Device, DeviceEvent
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose, Vec3
@@ -38,6 +39,7 @@ from manikin_drivers.protocol import FREE_FINGERS
 FilePath = str | os.PathLike[str]
 
 _PULSE_S = 0.03
+_LONGEST_LEAD_NS = 50_000_000
 
 log = logging.getLogger("manikin")
 
@@ -62,12 +64,21 @@ class Session:
         monitor: int = 0,
         mirror: bool = True,
         overwrite: bool = False,
+        wearer: str | None = None,
+        calibration: FilePath | Calibration | None = None,
     ) -> None:
         choice = DisplayChoice((display or "none").lower(), stereo, fullscreen, monitor, mirror)
         if record is not None:
             check_output(Path(record), overwrite=overwrite)
         rig = rig if isinstance(rig, Rig) else Rig() if rig is None else read_rig(Path(rig))
-        self._rig = self._complete_rig(rig, choice)
+        rig = self._complete_rig(rig, choice)
+        if isinstance(calibration, Calibration):
+            self._rig = replace(rig, calibration=calibration)
+        else:
+            self._rig = rig.calibrated(os.fspath(calibration) if calibration else None, wearer)
+        self.prompt = ""
+        """Text to show before the wearer's eyes. It is not recorded."""
+        self._epoch_ns, self._drawing_ns = time.perf_counter_ns(), 0.0
         self._names_by_driver = {device.driver: device.name for device in self._rig.devices}
         files, name = self._open_world(world)
         self._simulation = Simulation(name, files, self._rig, seed)
@@ -78,7 +89,7 @@ class Session:
         self._recorder: Recorder | None = None
         self._devices: DeviceProcess | None = None
         with contextlib.ExitStack() as resources:
-            self._display = resources.enter_context(contextlib.closing(Display(choice, files, self._rig.viewer)))
+            self._display = resources.enter_context(contextlib.closing(Display(choice, files, self._rig.fitted_viewer)))
             self._draw()  # the first frame is slow, and no device should be waiting on it
             self._epoch_ns = time.perf_counter_ns()
             if record is not None:
@@ -140,7 +151,7 @@ class Session:
 
     def screenshot(self, path: FilePath) -> None:
         """Saves the present frame as a PNG, both eyes side by side."""
-        self._display.screenshot(self._frame(), Path(path))
+        self._display.screenshot(self._frame(self._now_ns), Path(path))
 
     @property
     def scene(self) -> int:
@@ -230,12 +241,15 @@ class Session:
         self._notices = notices
         return delivered
 
-    def _frame(self) -> Frame:
-        frame = self._simulation.frame()
-        if self._recorder and self._recorder.failure:
-            return dataclasses.replace(frame, notice=f"The recording has stopped.\n{frame.notice}".strip())
-        return frame
+    def _frame(self, shown_ns: int) -> Frame:
+        frame = self._simulation.frame(shown_ns)
+        has_failed = self._recorder is not None and bool(self._recorder.failure)
+        lines = ["The recording has stopped." * has_failed, frame.notice, self.prompt]
+        return dataclasses.replace(frame, notice="\n".join(filter(None, lines)))
 
     def _draw(self) -> None:
+        """A frame is seen about as long after it is begun as the last ones took to draw and swap."""
         if self._display.draws:
-            self._display.show(self._frame())
+            begun_ns = time.perf_counter_ns()
+            self._display.show(self._frame(begun_ns - self._epoch_ns + round(self._drawing_ns)))
+            self._drawing_ns += (min(time.perf_counter_ns() - begun_ns, _LONGEST_LEAD_NS) - self._drawing_ns) / 8

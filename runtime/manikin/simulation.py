@@ -42,7 +42,15 @@ class _Keyframe(msgspec.Struct):
 class Simulation:
     def __init__(self, world_name: str, files: WorldFiles, rig: Rig, seed: int) -> None:
         self.world = load_world(world_name, files, seed)
-        self.devices = {device.name: DeviceInput(device) for device in rig.devices}
+        posed = [role.pose for role in rig.roles.values() if role.pose]
+        self.devices = {
+            device.name: DeviceInput(
+                device,
+                rig.calibration.of(device.name),
+                {source.sensor for source in posed if source.device == device.name},
+            )
+            for device in rig.devices
+        }
         self.human = Human(rig, self.devices, self.world)
         self.event_counts: Counter[str] = Counter()
         self.samples: list[tuple[str, Sample]] = []
@@ -77,7 +85,7 @@ class Simulation:
             device.judge(given.now_ns)
         for message in given.sends:
             world.post(message)
-        self.human.step(filtered)
+        self.human.step(filtered, given.now_ns)
         with blaming_script(self._script):
             world.step()
         delivered, world.delivered = world.delivered, []
@@ -85,9 +93,10 @@ class Simulation:
         self._hash_tick(decoded, delivered)
         return delivered
 
-    def frame(self) -> Frame:
+    def frame(self, shown_ns: int | None = None) -> Frame:
+        """With the time at which it will be seen, head and hands are predicted to then. That changes no state."""
         stage = self.world.stage
-        return Frame(stage.scenery, stage.poses(), self.human.pose(), "\n".join(self.notices()))
+        return Frame(stage.scenery, stage.poses(), self.human.pose(shown_ns), "\n".join(self.notices()))
 
     def notices(self) -> list[str]:
         troubles = [

@@ -21,7 +21,9 @@ _MENELLI = Driver(
     rate_hz=23.0,
     frame_bytes=menelli.FRAME_BYTES,
     emulator=emulator.MenelliBox,
-    default_filter=FilterSpec("despike", {"slack_m": (0.003, 0.003, 0.007), "reset_button": "center"}),
+    default_filter=FilterSpec(
+        "despike", {"count_m": (0.003, 0.003, 0.014), "slack_m": (0.003, 0.003, 0.007), "reset_button": "center"}
+    ),
     roll_only=True,
     bindings=_WALKING | {"a": "teleport", "start": "recentre", "center": "anchor"},
     prompt="flex, then press Center",

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from manikin.rig import RoleSources
-from manikin.toml_file import as_table
 from manikin.world.messages import canonical
 from manikin_drivers.errors import InputError, suggestion
 from manikin_drivers.settings import plain_word, read_settings
+from manikin_drivers.toml_file import as_table
 from manikin_hil.reading import ANGLES, FINGERS, PLACES
 from manikin_hil.scenario.observations import Observations
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from manikin.device_input import DeviceInput
 from manikin.ticks import TICK_S
-from manikin.toml_file import toml_lines
 from manikin.trace.reader import TraceReader
 from manikin.world.messages import OM_CLICK, OM_GESTURE, OM_KEY, is_predefined
 from manikin_drivers.errors import InputError
+from manikin_drivers.toml_file import toml_lines
 from manikin_hil.reading import ANGLES, FINGERS, PLACES
 from manikin_hil.scenario.observations import RoleReadings
 
@@ -21,7 +21,10 @@ _EARLY_S, _LATE_S = 0.5, 1.5
 
 def scenario_text(trace: TraceReader, path: Path) -> str:
     """Bytes played again reach other ticks, so what depends on exact timing is expected only loosely."""
-    devices = {device.name: DeviceInput(device) for device in trace.header.rig.devices}
+    devices = {
+        device.name: DeviceInput(device, trace.header.rig.calibration.of(device.name))
+        for device in trace.header.rig.devices
+    }
     readings, events, scene = RoleReadings(trace.header.rig), Counter[str](), 0
     extremes: dict[tuple[str, tuple[str, ...]], tuple[float, float, dict[str, float]]] = {}
     for tick in trace.ticks():

@@ -42,7 +42,14 @@ class ScenarioSession(Session):
         self._wireless: dict[int, tuple[int, list[DeviceEvent], list[Message]]] = {}
         self._read_trace()
         rig = hardware or scenario.rig
-        super().__init__(scenario.world or "", rig=rig, display=display, record=record, seed=scenario.seed)
+        super().__init__(
+            scenario.world or "",
+            rig=rig,
+            display=display,
+            record=record,
+            seed=scenario.seed,
+            calibration=None if hardware else rig.calibration,
+        )
 
     @property
     def rig(self) -> Rig:

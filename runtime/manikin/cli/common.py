@@ -26,6 +26,10 @@ Stereo = Annotated[
     str | None, Option(metavar="MODE", help="mono, side-by-side, top-bottom, red-cyan, interlaced or lens.")
 ]
 RigFile = Annotated[Path | None, Option("--rig", metavar="RIG", help="A TOML file that lists the devices.")]
+Wearer = Annotated[str | None, Option(metavar="NAME", help="Whose profiles. Default: the rig's wearer, or 'default'.")]
+CalibrationName = Annotated[
+    str | None, Option("--calibration", metavar="C", help="A profile, a folder of them, a wearer's name, or 'none'.")
+]
 DriverName = Annotated[str, Argument(metavar="DRIVER", help="powerglove, fastrak, rift, or any other installed one.")]
 Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill a monitor.")]
 Mirror = Annotated[bool, Option("--mirror/--no-mirror", help="With a headset, show its view in a window too.")]
@@ -109,8 +113,9 @@ def _lines(report: Mapping[str, Any], indent: str = "") -> Iterator[str]:
 def phrase(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {phrase(item)}" for key, item in value.items() if item not in (None, ""))
-    if isinstance(value, list):
-        return (" to " if value and isinstance(value[0], list) else ", ").join(map(phrase, value))
+    if isinstance(value, list | tuple):
+        is_nested = bool(value) and isinstance(value[0], list | tuple)
+        return (", " if not is_nested else " to " if len(value) == 2 else "; ").join(map(phrase, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:g}" if isinstance(value, float) else str(value)

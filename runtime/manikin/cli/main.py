@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from manikin.cli import check, decode, devices, doctor, emulate, monitor, replay, run, trace
+from manikin.cli import calibrate, check, decode, devices, doctor, emulate, monitor, replay, run, trace
 from manikin_drivers.errors import InputError
 
 BAD_INPUT = 2
@@ -22,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _SESSIONS = (run.demo, run.run, replay.replay, check.check)
-_HARDWARE = (devices.devices, doctor.doctor, monitor.monitor, decode.decode, emulate.emulate)
+_HARDWARE = (devices.devices, doctor.doctor, monitor.monitor, calibrate.calibrate, decode.decode, emulate.emulate)
 for command in (*_SESSIONS, *_HARDWARE):
     app.command()(command)
 app.add_typer(trace.app, name="trace")

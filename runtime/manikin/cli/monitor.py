@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from manikin.cli import common
-from manikin.cli.common import AsJson, Seconds
+from manikin.cli.common import AsJson, Seconds, Wearer
 from manikin_drivers.errors import InputError
 
 _REFRESH_S, _LOG_PERIOD_S = 0.1, 1.0
@@ -22,6 +22,7 @@ _BAR = " ▁▂▃▄▅▆▇█"
 def monitor(
     rig: Annotated[Path, Option("--rig", metavar="RIG", help="A TOML file that lists the devices.")],
     seconds: Seconds = None,
+    wearer: Wearer = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each device's raw and calibrated values, rate, jitter and rejected bytes, until Ctrl-C."""
@@ -32,12 +33,13 @@ def monitor(
     from manikin.hardware.readings import LiveReadings
     from manikin.rig_file import read_rig
 
-    if not (wired := [device for device in read_rig(rig).devices if device.link]):
+    listed = read_rig(rig).calibrated(wearer=wearer)
+    if not (wired := [device for device in listed.devices if device.link]):
         raise InputError(f"{rig}: none of its devices has a wire to watch. Add one; `manikin devices` finds them.")
     stop, console = threading.Event(), Console()
     with contextlib.ExitStack() as resources:
         resources.enter_context(common.stopping_on_signals(stop.set))
-        readings = resources.enter_context(contextlib.closing(LiveReadings(wired)))
+        readings = resources.enter_context(contextlib.closing(LiveReadings(wired, calibration=listed.calibration)))
         is_live = console.is_terminal and not as_json
         live = resources.enter_context(Live(console=console, auto_refresh=False, transient=True)) if is_live else None
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)

@@ -10,7 +10,17 @@ from msgspec.structs import replace
 from typer import Argument, Exit, Option
 
 from manikin.cli import common
-from manikin.cli.common import AsJson, DisplayName, Fullscreen, Mirror, Monitor, Screenshot, Stereo, log
+from manikin.cli.common import (
+    AsJson,
+    CalibrationName,
+    DisplayName,
+    Fullscreen,
+    Mirror,
+    Monitor,
+    Screenshot,
+    Stereo,
+    log,
+)
 from manikin.ticks import TICK_HZ, TICK_S
 from manikin_drivers.errors import InputError
 
@@ -30,6 +40,7 @@ def replay(
     ] = None,
     start: Annotated[float, Option(metavar="S", help="Start this many seconds in.")] = 0.0,
     world: Annotated[Path | None, Option(metavar="W", help="Give the recorded input to this world instead.")] = None,
+    calibration: CalibrationName = None,
     trust: Annotated[bool, Option("--trust", help="Run the Python world inside the trace.")] = False,
     display: DisplayName = None,
     stereo: Stereo = None,
@@ -52,8 +63,8 @@ def replay(
     choice = DisplayChoice("none" if verify else common.choose_display(display), stereo, fullscreen, monitor, mirror)
     common.check_screenshot(screenshot, choice.kind)
     with contextlib.redirect_stdout(sys.stderr):
-        player = _player(trace, start, world, trust=trust, verify=verify)
-        viewer = replace(trace.header.rig.viewer, stereo="mono")  # whoever watches a replay is not in its headset
+        player = _player(trace, start, world, calibration, trust=trust, verify=verify)
+        viewer = replace(player.rig.fitted_viewer, stereo="mono")  # whoever watches a replay is not in its headset
         with contextlib.closing(Display(choice, player.files, viewer)) as shown:
             finished = _play(player, shown, None if verify else speed, stop_at_difference=verify)
             if screenshot:
@@ -63,7 +74,7 @@ def replay(
         log.warning(trace.shortfall())
     if verify:
         report |= _verdict(trace, report["first_different_tick"], finished=finished)
-    elif report.get("first_different_tick") is not None and world is None:
+    elif report.get("first_different_tick") is not None and not (world or calibration):
         log.warning("from tick %d on, this replay differs from the recording", report["first_different_tick"])
     common.print_report(report, as_json=as_json)
     if verify and not report["verified"]:
@@ -71,16 +82,16 @@ def replay(
 
 
 def _player(
-    trace: "TraceReader", start_s: float, world: Path | None, *, trust: bool, verify: bool
+    trace: "TraceReader", start_s: float, world: Path | None, calibration: str | None, *, trust: bool, verify: bool
 ) -> "Resimulation | PosePlayback":
     from manikin.replay import PosePlayback, Resimulation, seek, why_not_simulate
 
     player: Resimulation | PosePlayback
-    if not verify and world is None and (reason := why_not_simulate(trace, trust=trust)):
+    if not (verify or world or calibration) and (reason := why_not_simulate(trace, trust=trust)):
         log.info("playing the stored poses of %s, because %s", trace.path, reason)
         player = PosePlayback(trace)
     else:
-        player = Resimulation(trace, world=world, trust=trust)
+        player = Resimulation(trace, world=world, calibration=calibration, trust=trust)
     if not seek(player, round(start_s * TICK_HZ)):
         raise InputError(f"--start {start_s:g} is past the end of {trace.path}. `manikin trace info` gives its length.")
     return player

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from manikin.cli import common
 from manikin.cli.common import (
     AsJson,
+    CalibrationName,
     DisplayName,
     Fullscreen,
     Mirror,
@@ -19,6 +20,7 @@ from manikin.cli.common import (
     Screenshot,
     Seconds,
     Stereo,
+    Wearer,
     log,
 )
 
@@ -41,6 +43,8 @@ def run(
     overwrite: Overwrite = False,
     screenshot: Screenshot = None,
     seed: Seed = 0,
+    wearer: Wearer = None,
+    calibration: CalibrationName = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a session in a world."""
@@ -48,7 +52,18 @@ def run(
     if seconds is None and display == "none":
         log.info("running until Ctrl-C")
     view = {"display": display, "stereo": stereo, "fullscreen": fullscreen, "monitor": monitor, "mirror": mirror}
-    report = _run_session(world, seconds, screenshot, rig=rig, record=record, overwrite=overwrite, seed=seed, **view)
+    report = _run_session(
+        world,
+        seconds,
+        screenshot,
+        rig=rig,
+        record=record,
+        overwrite=overwrite,
+        seed=seed,
+        wearer=wearer,
+        calibration=calibration,
+        **view,
+    )
     common.print_report(report, as_json=as_json)
 
 
@@ -64,6 +79,8 @@ def demo(
     overwrite: Overwrite = False,
     screenshot: Screenshot = None,
     seed: Seed = 0,
+    wearer: Wearer = None,
+    calibration: CalibrationName = None,
     as_json: AsJson = False,
 ) -> None:
     """Watch an emulated glove and head tracker in the bundled world, or take over."""
@@ -79,7 +96,16 @@ def demo(
     # Emulated keys that walked and teleported a person in a headset would make them ill.
     devices = rig or (None if chosen == "openxr" else performance.RIG)
     report = _run_session(
-        WORLD, seconds, screenshot, rig=devices, record=record, overwrite=overwrite, seed=seed, **view
+        WORLD,
+        seconds,
+        screenshot,
+        rig=devices,
+        record=record,
+        overwrite=overwrite,
+        seed=seed,
+        wearer=wearer,
+        calibration=calibration,
+        **view,
     )
     common.print_report(report, as_json=as_json)
 

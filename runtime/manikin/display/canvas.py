@@ -38,7 +38,7 @@ class Canvas:
         self, frame: Frame, target: moderngl.Framebuffer, size: Size, mode: StereoMode, left_eye_row: int = 0
     ) -> None:
         lens = self.viewer.lens if mode is StereoMode.LENS else None
-        views = screen_views(frame.human.head, self.viewer, mode, size)
+        views = screen_views(frame.human, self.viewer, mode, size)
         self._renderer.draw(frame, views, lens_eye_size(lens, size) if lens else mode.eye_size(size))
         target.viewport = (0, 0, *size)
         self._renderer.present(target, mode, left_eye_row=left_eye_row, lens=lens)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from manikin.device_input import BOOT_NS, DeviceInput
-from manikin.toml_file import toml_lines
 from manikin_drivers.arrivals import Arrivals
 from manikin_drivers.device import Device, DeviceEvent
 from manikin_drivers.discovery import overhear, settings_of
@@ -19,6 +18,7 @@ from manikin_drivers.links.usb import find_port
 from manikin_drivers.ports import SerialPort
 from manikin_drivers.process.watcher import Watcher
 from manikin_drivers.recognition import recognise
+from manikin_drivers.toml_file import toml_lines
 
 BUNCHING_ADVICE = (
     "its readings arrive in bunches 16 ms apart. Set its USB serial adapter's latency timer to 1 ms "

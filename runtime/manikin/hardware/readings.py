@@ -9,6 +9,7 @@ import msgspec
 
 from manikin.device_input import DeviceInput
 from manikin.hardware.diagnosis import BUNCHING_ADVICE
+from manikin_calibration.profile import Calibration
 from manikin_drivers.arrivals import Arrivals
 from manikin_drivers.device import Device
 from manikin_drivers.geometry import to_angles
@@ -20,8 +21,15 @@ _MOST_SENSORS_SHOWN = 16
 
 
 class LiveReadings:
-    def __init__(self, devices: Sequence[Device], environment: Mapping[str, str] | None = None) -> None:
-        self.inputs = {device.name: DeviceInput(device) for device in devices}
+    def __init__(
+        self,
+        devices: Sequence[Device],
+        environment: Mapping[str, str] | None = None,
+        calibration: Calibration | None = None,
+    ) -> None:
+        self.inputs = {
+            device.name: DeviceInput(device, (calibration or Calibration()).of(device.name)) for device in devices
+        }
         self._arrivals = {name: Arrivals() for name in self.inputs}
         self._latest: dict[str, dict[int, dict[str, Any]]] = {name: {} for name in self.inputs}
         self._last_rejected = dict.fromkeys(self.inputs, b"")

@@ -4,11 +4,11 @@ import concurrent.futures
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from manikin.toml_file import toml_key, toml_lines
 from manikin_drivers.discovery import by_its_bytes, by_usb_id
 from manikin_drivers.driver import find_driver
 from manikin_drivers.links.link import LinkError
 from manikin_drivers.links.usb import Attached, hid_devices, serial_ports
+from manikin_drivers.toml_file import toml_key, toml_lines
 
 
 class Found(NamedTuple):

@@ -23,6 +23,7 @@ from manikin_drivers.geometry import (
 
 UPPER_ARM_M, FOREARM_M = 0.30, 0.26
 
+USUAL_REACH_M = UPPER_ARM_M + FOREARM_M + 0.05  # to the middle of the palm
 _EYES_TO_NECK: Vec3 = (0.0, -0.10, 0.08)
 _SHOULDER_FROM_NECK: Vec3 = (0.18, -0.12, 0.0)
 SHOULDER_FROM_EYES = add(_EYES_TO_NECK, _SHOULDER_FROM_NECK)
@@ -63,16 +64,17 @@ def body_of(human: HumanPose) -> Body:
             joints = joint_poses(side, shown.palm, shown.bends_rad, shown.splay)
         shoulder = neck.apply(on_side(side, _SHOULDER_FROM_NECK))
         lean = rotate(neck.orientation, on_side(side, _ELBOW_LEAN))
-        arms[side] = Arm(shoulder, elbow_between(shoulder, joints[1].position, lean), joints)
+        arms[side] = Arm(shoulder, elbow_between(shoulder, joints[1].position, lean, human.arm_scale), joints)
     return Body(neck, arms)
 
 
-def elbow_between(shoulder: Vec3, wrist: Vec3, lean: Vec3) -> Vec3:
+def elbow_between(shoulder: Vec3, wrist: Vec3, lean: Vec3, scale: float = 1.0) -> Vec3:
     """Two-bone inverse kinematics. Out of reach the arm stretches, since the tracked hand is the truth."""
     line = subtract(wrist, shoulder)
     span_m, toward = max(length(line), 1e-6), direction(line)
-    if span_m >= UPPER_ARM_M + FOREARM_M:
-        return add(shoulder, scaled(line, UPPER_ARM_M / (UPPER_ARM_M + FOREARM_M)))
-    along_m = clamp((UPPER_ARM_M**2 - FOREARM_M**2 + span_m**2) / (2 * span_m), -UPPER_ARM_M, UPPER_ARM_M)
+    upper_m, fore_m = UPPER_ARM_M * scale, FOREARM_M * scale
+    if span_m >= upper_m + fore_m:
+        return add(shoulder, scaled(line, upper_m / (upper_m + fore_m)))
+    along_m = clamp((upper_m**2 - fore_m**2 + span_m**2) / (2 * span_m), -upper_m, upper_m)
     outward = direction(subtract(lean, scaled(toward, dot(lean, toward))))
-    return add(shoulder, add(scaled(toward, along_m), scaled(outward, math.sqrt(UPPER_ARM_M**2 - along_m**2))))
+    return add(shoulder, add(scaled(toward, along_m), scaled(outward, math.sqrt(upper_m**2 - along_m**2))))

@@ -3,6 +3,7 @@
 import msgspec
 
 from manikin.hand_skeleton import FINGER_COUNT, bends_for, bends_of, bone_joint
+from manikin_calibration.gestures import as_usual
 from manikin_drivers.geometry import Pose, Vec3, lerp
 from manikin_drivers.gestures import NO_GESTURE
 from manikin_drivers.sample import Sample
@@ -23,7 +24,7 @@ class Fingers(msgspec.Struct):
     fist: bool = False
     closed: bool = False
 
-    def take(self, sample: Sample, stops: tuple[float, ...] | None = None) -> None:
+    def take(self, sample: Sample, stops: tuple[float, ...] | None = None, bent_at: tuple[float, ...] = ()) -> None:
         """`stops` are the curls at which a glove may be holding the fingers. One at its stop is trying to close."""
         assert sample.curls
         self.splay = sample.splay or ()
@@ -33,8 +34,9 @@ class Fingers(msgspec.Struct):
         self.joints = sample.joints and tuple([to_palm.compose(joint) for joint in sample.joints])
         # The little finger follows the ring finger where it has no sensor.
         self.curls = (sample.curls + sample.curls[-1:] * 4)[:FINGER_COUNT]
+        usual = as_usual(self.curls, bent_at)
         less, more = sorted(
-            max(curl, _CLOSED_CURL) if stops and curl > max(stops[finger] - _AT_STOP, _STRAIGHT_CURL) else curl
+            max(usual[finger], _CLOSED_CURL * bool(stops and curl > max(stops[finger] - _AT_STOP, _STRAIGHT_CURL)))
             for finger, curl in ((1, self.curls[1]), (2, self.curls[2]))
         )
         self.fist = less >= _CLOSED_CURL or (self.fist and more > _LOOSE_CURL and less > _STRAIGHT_CURL)

@@ -15,11 +15,13 @@ from manikin.human.wearer import Wearer, WearerState
 from manikin.rig import Rig, Source
 from manikin.world.live import LiveWorld
 from manikin.world.messages import EVERYONE, OM_GESTURE, OM_KEY, OM_POS, VH, Message
+from manikin_calibration.corrections import raw_curls
 from manikin_drivers.driver import Action
-from manikin_drivers.geometry import Pose, Vec3, add, clamp, heading_rad, scaled, wrapped
+from manikin_drivers.geometry import Pose, Vec3, add, clamp, heading_rad, rotate, scaled, wrapped
 from manikin_drivers.sample import Sample
 
 _NECK_TURN_RAD = math.radians(40)  # how far the head turns before the torso follows
+_FREE_M = 0.02
 _EYES_TO_CHEST = (0.0, -0.35, 0.0)
 
 
@@ -59,7 +61,7 @@ class Human:
     def state(self, state: HumanState) -> None:
         self.wearer.state, self._body = state
 
-    def step(self, samples: Sequence[tuple[str, Sample]]) -> None:
+    def step(self, samples: Sequence[tuple[str, Sample]], now_ns: int) -> None:
         """Every sample is looked at, so that no press or fist is lost however many came in one tick."""
         body, world, wearer = self._body, self._world, self.wearer
         self._displaced = False
@@ -71,6 +73,7 @@ class Human:
             if wearer.accepts(device, sample):
                 self._take(Source(device, sample.sensor), sample)
         wearer.mistrust_stale_sensors()
+        wearer.predict(now_ns)
         head, (right, forward) = wearer.head(), wearer.walk()
         if (right or forward) and not world.human.stopped:
             body.stance.walk(right, forward, head, world.stage.space)
@@ -89,7 +92,7 @@ class Human:
     def finger_stops(self) -> dict[str, tuple[float, ...] | None]:
         """By glove with force feedback: how far its fingers may curl, or None while they hold nothing."""
         return {
-            source.device: self._stops_of(side)
+            source.device: (stops := self._stops_of(side)) and raw_curls(stops, self.wearer.finger_ranges(side))
             for side in self._body.hands
             if (source := self.wearer.force_glove(side))
         }
@@ -98,11 +101,19 @@ class Human:
         hand = self._body.hands.get(side)
         return hand.grip.finger_stops() if hand and hand.grip and self.wearer.force_glove(side) else None
 
-    def pose(self) -> HumanPose:
-        body, head, stance = self._body, self.wearer.head(), self._body.stance.pose
-        left, right = (self._hand_pose(side, head) if side in body.hands else None for side in SIDES)
+    def pose(self, shown_ns: int | None = None) -> HumanPose:
+        body, wearer, head, stance = self._body, self.wearer, self.wearer.head(shown_ns), self._body.stance.pose
+        left, right = (self._hand_pose(side, head, shown_ns) if side in body.hands else None for side in SIDES)
+        screen = None if shown_ns is None else wearer.screen()
         torso_rad = body.stance.heading_rad + body.torso_turn_rad
-        return HumanPose(stance.compose(head), torso_rad, (left, right), stance.compose(self.wearer.state.room))
+        return HumanPose(
+            stance.compose(head),
+            torso_rad,
+            (left, right),
+            stance.compose(wearer.state.room),
+            wearer.arm_scale,
+            screen and (stance.compose(screen[0]), *screen[1:]),
+        )
 
     def _reach(self, side: str, head: Pose) -> Reach:
         wearer = self.wearer
@@ -133,7 +144,8 @@ class Human:
     def _take_fingers(self, side: str, sample: Sample) -> None:
         world, fingers = self._world, self.wearer.state.hands[side].fingers
         was_closed = fingers.closed
-        fingers.take(sample, self._stops_of(side))
+        ranges = self.wearer.finger_ranges(side)
+        fingers.take(sample, self._stops_of(side), ranges.bent_at if ranges else ())
         if sample.gesture and sample.gesture != fingers.gesture and fingers.seen_open:
             fingers.gesture = sample.gesture
             world.post(Message(OM_GESTURE, EVERYONE, VH, x=int(side == "left"), text=sample.gesture))
@@ -206,12 +218,17 @@ class Human:
             world.post(Message(OM_POS, EVERYONE, VH, x, y, z, position=link.hand))
         body.last_lead = now
 
-    def _hand_pose(self, side: str, head: Pose) -> HandPose:
+    def _hand_pose(self, side: str, head: Pose, shown_ns: int | None) -> HandPose:
         world, hand, reach = self._world, self._body.hands[side], self._reach(side, head)
         physical = world.stage.space.hands[side]
         hit = None if hand.grip else hand.pointed_at(reach.aim, world)
+        palm = physical.pose()
+        # One that holds or presses on something is drawn where the physics has it.
+        if shown_ns is not None and not hand.grip and math.dist(palm.position, hand.world_goal.position) < _FREE_M:
+            lead = rotate(self._body.stance.pose.orientation, self.wearer.palm_lead(side, shown_ns))
+            palm = Pose(add(palm.position, lead), palm.orientation)
         return HandPose(
-            physical.pose(),
+            palm,
             physical.bends_rad(),
             hit.point if hit else None,
             stale=self.wearer.is_stale(self.wearer.source_of(side)),

@@ -10,7 +10,7 @@ import msgspec
 from manikin.human.body import SHOULDER_FROM_EYES, on_side
 from manikin.human.fingers import Fingers
 from manikin_drivers.driver import Driver
-from manikin_drivers.geometry import RIGHT, UP, Pose, Vec3, about, facing, heading_rad, multiply, subtract
+from manikin_drivers.geometry import RIGHT, UP, Pose, Vec3, about, facing, heading_rad, multiply, scaled, subtract
 from manikin_drivers.sample import Sample
 
 # From between the eyes, for the right side.
@@ -48,12 +48,13 @@ class Tracked(msgspec.Struct):
         if self.sensed:
             self.from_centre = upright(self.sensed).inverse()
 
-    def in_play_space(self, centre: Pose, room: Pose) -> Pose:
-        if self.sensed is None:
+    def in_play_space(self, centre: Pose, room: Pose, instead: Pose | None = None) -> Pose:
+        """Of its latest pose, or of another in the same device's space."""
+        if (pose := instead or self.sensed) is None:
             return centre
         if self.in_room or self.origin:
-            return (self.origin or room).compose(self.sensed)
-        return centre.compose(self.from_centre.compose(self.sensed))
+            return (self.origin or room).compose(pose)
+        return centre.compose(self.from_centre.compose(pose))
 
 
 class HandTracking(msgspec.Struct):
@@ -65,6 +66,7 @@ class HandTracking(msgspec.Struct):
     aim: Pose | None = None
     """Where the device gives one."""
     anchored: bool = False
+    arm_scale: float = 1.0
 
     @property
     def present(self) -> bool:
@@ -72,7 +74,7 @@ class HandTracking(msgspec.Struct):
 
     @property
     def centre(self) -> Pose:
-        return self.anchor.compose(Pose(on_side(self.side, HAND_ANCHOR)))
+        return self.anchor.compose(Pose(on_side(self.side, scaled(HAND_ANCHOR, self.arm_scale))))
 
     def palm_and_aim(self, driver: Driver, head: Pose, room: Pose) -> tuple[Pose, Pose]:
         """The aim points along its -z, from somewhere that is not behind what the hand presses on."""

@@ -1,18 +1,24 @@
 """The real person as the devices know them: which sensor is what, and where it is in the play space."""
 
+import dataclasses
 from collections.abc import Mapping
 
 import msgspec
 
 from manikin.device_input import DeviceInput
 from manikin.frame import SIDES
+from manikin.human.body import USUAL_REACH_M
 from manikin.human.controls import Controls
 from manikin.human.fingers import Fingers
 from manikin.human.tracking import HandTracking, Tracked, upright
 from manikin.rig import DESKTOP, Rig, RoleSources, Source, built_in_roles
+from manikin.ticks import TICK_HZ
+from manikin_calibration.profile import FingerRanges
 from manikin_drivers.driver import Action, Driver
-from manikin_drivers.geometry import Pose
+from manikin_drivers.geometry import Pose, Vec3, normalised, subtract
 from manikin_drivers.sample import Sample
+
+_LATE_PERIODS = 3
 
 
 class WearerState(msgspec.Struct):
@@ -38,12 +44,25 @@ def _share_origin(sensors: list[tuple[Tracked, Pose]], *, turned: bool) -> None:
 
 class Wearer:
     def __init__(self, rig: Rig, devices: Mapping[str, DeviceInput]) -> None:
-        self.eyes = Pose((0.0, rig.viewer.eye_height_m, 0.0))
+        self.eyes = Pose((0.0, rig.fitted_viewer.eye_height_m, 0.0))
         """Where a centred head is."""
-        self.state = WearerState({side: HandTracking(side, self.eyes) for side in hand_sides(rig)})
+        self.arm_scale = (rig.calibration.body.reach_m or USUAL_REACH_M) / USUAL_REACH_M
+        self.state = WearerState(
+            {side: HandTracking(side, self.eyes, arm_scale=self.arm_scale) for side in hand_sides(rig)}
+        )
         self._rig, self._devices = rig, devices
+        self._spaces = {name: rig.space_of(name) for name in devices}
+        self._drivers = {name: self._as_aligned(name) for name in devices}
         self._desktop = rig.device_with(DESKTOP)
         self._taken_over_roles = rig.roles | (built_in_roles(self._desktop) if self._desktop else {})
+
+    def _as_aligned(self, name: str) -> Driver:
+        """Devices that are aligned act as the sensors of one."""
+        driver, space = self._devices[name].driver, self._spaces[name]
+        if list(self._spaces.values()).count(space) == 1:
+            return driver
+        has_floor = self._devices[space].driver.floor_origin
+        return dataclasses.replace(driver, floor_origin=has_floor, shared_origin=not has_floor, arbitrary_heading=False)
 
     def role(self, name: str) -> RoleSources:
         return (self._taken_over_roles if self.state.desktop_took_over else self._rig.roles).get(name, RoleSources())
@@ -56,7 +75,7 @@ class Wearer:
         return source
 
     def driver_of(self, side: str) -> Driver:
-        return self._devices[self.source_of(side).device].driver
+        return self._drivers[self.source_of(side).device]
 
     def force_glove(self, side: str) -> Source | None:
         source = self.role(f"{side}_hand").fingers
@@ -65,8 +84,44 @@ class Wearer:
     def is_stale(self, source: Source) -> bool:
         return self._devices[source.device].is_stale(source.sensor)
 
-    def head(self) -> Pose:
-        return self.state.head.in_play_space(self.eyes, self.state.room)
+    def finger_ranges(self, side: str) -> FingerRanges | None:
+        source = self.role(f"{side}_hand").fingers
+        return self._devices[source.device].profile.sensor(source.sensor).fingers if source else None
+
+    def head(self, at_ns: int | None = None) -> Pose:
+        """As of the last tick, unless a time is given."""
+        predicted = None if at_ns is None else self._predicted("head", self.state.head, at_ns)
+        return self.state.head.in_play_space(self.eyes, self.state.room, predicted)
+
+    def palm_lead(self, side: str, at_ns: int) -> Vec3:
+        """How far the palm is expected to move, in the play space, from the last tick to then."""
+        hand, room = self.state.hands[side], self.state.room
+        predicted = self._predicted(f"{side}_hand", hand.tracked, at_ns)
+        return subtract(*(hand.tracked.in_play_space(hand.centre, room, pose).position for pose in (predicted, None)))
+
+    def screen(self) -> tuple[Pose, float, float] | None:
+        """In the play space."""
+        source, head = self.role("head").pose, self.state.head
+        if source is None or (screen := self._devices[source.device].profile.screen) is None:
+            return None
+        pose = Pose(screen.position, normalised(screen.orientation))
+        placed = self.eyes.compose(pose) if screen.from_eyes else head.in_play_space(self.eyes, self.state.room, pose)
+        return placed, screen.width_m, screen.height_m
+
+    def predict(self, now_ns: int) -> None:
+        """Brings each pose to this tick."""
+        for role, tracked, _ in self._parts():
+            tracked.sensed = self._predicted(role, tracked, now_ns) or tracked.sensed
+
+    def _predicted(self, role: str, tracked: Tracked, at_ns: int) -> Pose | None:
+        if (source := self.role(role).pose) is None or tracked.sensed is None:
+            return None
+        device = self._devices[source.device]
+        period_ns, heard_ns = round(1e9 / device.driver.rate_hz), device.health.heard_ns.get(source.sensor, 0)
+        if role != "head" and device.driver.rate_hz < TICK_HZ and at_ns - heard_ns < _LATE_PERIODS * period_ns:
+            at_ns = heard_ns + period_ns  # a hand's follower takes one period to reach each new pose
+        pose = device.pose_at(source.sensor, at_ns)
+        return Pose(pose.position, tracked.sensed.orientation) if pose and device.driver.roll_only else pose
 
     def palm_and_aim(self, side: str, head: Pose) -> tuple[Pose, Pose]:
         return self.state.hands[side].palm_and_aim(self.driver_of(side), head, self.state.room)
@@ -80,7 +135,7 @@ class Wearer:
         return is_desktop or not state.desktop_took_over
 
     def take_poses(self, source: Source, sample: Sample) -> None:
-        driver = self._devices[source.device].driver
+        driver = self._drivers[source.device]
         if self.role("head").pose == source:
             self.state.head.take(sample, driver)
         for side, tracking in self.state.hands.items():
@@ -92,14 +147,17 @@ class Wearer:
             if any(tracked.sensed and not tracked.origin for tracked, _ in sensors):
                 _share_origin(sensors, turned=False)
 
+    def _parts(self) -> list[tuple[str, Tracked, HandTracking | None]]:
+        """The head, then the right hand, then the left."""
+        hands = reversed(self.state.hands.items())
+        return [("head", self.state.head, None), *((f"{side}_hand", hand.tracked, hand) for side, hand in hands)]
+
     def _sensors_of(self, device: str) -> list[tuple[Tracked, Pose]]:
-        """Those that the body uses, each with its centre: the head, then the right hand, then the left."""
-        parts = [("head", self.state.head, self.eyes)]
-        parts += [(f"{side}_hand", hand.tracked, hand.centre) for side, hand in reversed(self.state.hands.items())]
+        """Those in its space that the body uses, each with its centre."""
         return [
-            (tracked, centre)
-            for role, tracked, centre in parts
-            if (pose := self.role(role).pose) and pose.device == device
+            (tracked, hand.centre if hand else self.eyes)
+            for role, tracked, hand in self._parts()
+            if (pose := self.role(role).pose) and self._spaces[pose.device] == self._spaces[device]
         ]
 
     def take_controls(self, source: Source, sample: Sample) -> tuple[list[str], list[Action]]:
@@ -137,8 +195,8 @@ class Wearer:
             state.room = Pose((x, 0.0, z), heading).inverse()  # the real floor stays the floor
         else:
             state.head.recentre()
-        for name, device in self._devices.items():
-            if device.driver.shared_origin:
+        for name, driver in self._drivers.items():
+            if driver.shared_origin:
                 _share_origin(self._sensors_of(name), turned=True)
         for side, tracking in state.hands.items():
             tracking.anchor, driver = Pose(self.head().position), self.driver_of(side)

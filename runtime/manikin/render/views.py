@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from manikin.formats.mesh import Floats
+from manikin.frame import HumanPose
 from manikin.render.lens import lens_tangents
 from manikin.rig import Viewer
 from manikin_drivers.errors import InputError, suggestion
-from manikin_drivers.geometry import Pose, rotate
+from manikin_drivers.geometry import Pose, Vec3, rotate
 from manikin_drivers.settings import plain_word
 
 NEAR_M, FAR_M = 0.05, 1000.0
@@ -97,8 +98,16 @@ def matrix_of(pose: Pose) -> Floats:
     return np.array([*axes, (*pose.position, 1.0)]).T
 
 
-def screen_views(head: Pose, viewer: Viewer, mode: StereoMode, screen: Size) -> list[View]:
+def _through_window(eye: Vec3, middle: Pose, width_m: float, height_m: float) -> View:
+    """The view is square to a physical screen, however the head is turned."""
+    x, y, z = middle.inverse().apply(eye)
+    edges = (-width_m / 2 - x, width_m / 2 - x, -height_m / 2 - y, height_m / 2 - y)
+    return View(Pose(eye, middle.orientation), *(edge / max(z, NEAR_M) for edge in edges))
+
+
+def screen_views(human: HumanPose, viewer: Viewer, mode: StereoMode, screen: Size) -> list[View]:
     """The eyes look in parallel through one shared screen, so each frustum is off its axis. Left comes first."""
+    head = human.head
     if mode is StereoMode.LENS and viewer.lens:  # lenses put the screen at infinity
         (outer, inner, top), apart_m = lens_tangents(viewer.lens), viewer.eye_distance_m / 2
         return [
@@ -107,6 +116,8 @@ def screen_views(head: Pose, viewer: Viewer, mode: StereoMode, screen: Size) -> 
         ]
     side, top = mode.half_view(screen, viewer)
     offsets_m = [0.0] if mode is StereoMode.MONO else [-viewer.eye_distance_m / 2, viewer.eye_distance_m / 2]
+    if human.screen:
+        return [_through_window(head.apply((offset_m, 0.0, 0.0)), *human.screen) for offset_m in offsets_m]
     shifts = [offset_m / viewer.screen_distance_m for offset_m in offsets_m]
     return [
         View(head.compose(Pose((offset_m, 0.0, 0.0))), -side - shift, side - shift, -top, top)

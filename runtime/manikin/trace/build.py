@@ -11,7 +11,19 @@ import manikin_calibration
 import manikin_drivers
 
 _LIBRARIES = ("manikin", "mujoco-core", "numpy", "trimesh")
-_OUTSIDE_THE_TICK = {"cli", "demo", "display", "emulation", "links", "process", "render", "trace"}
+_OUTSIDE_THE_TICK = {
+    "calibrating",
+    "cli",
+    "demo",
+    "hardware",
+    "solvers",
+    "display",
+    "emulation",
+    "links",
+    "process",
+    "render",
+    "trace",
+}
 
 
 @functools.cache

@@ -33,6 +33,7 @@ class _StoredFrame(msgspec.Struct, frozen=True, omit_defaults=True):
     poses: bytes = b""
     notice: str = ""
     room: bytes = b""
+    arm_scale: float = 1.0
 
 
 def _pack(*numbers: float) -> bytes:
@@ -59,7 +60,9 @@ class FrameEncoder:
         head = _pack(*human.head.position, *human.head.orientation, human.torso_heading_rad)
         room = _pack(*human.room.position, *human.room.orientation)
         rows, poses = moved.astype(_INDEX).tobytes(), frame.poses[moved].astype(_FLOAT).tobytes()
-        return msgspec.msgpack.encode(_StoredFrame(head, (left, right), scenery, rows, poses, frame.notice, room))
+        return msgspec.msgpack.encode(
+            _StoredFrame(head, (left, right), scenery, rows, poses, frame.notice, room, human.arm_scale)
+        )
 
     @staticmethod
     def _hand(hand: HandPose) -> _StoredHand:
@@ -84,7 +87,12 @@ class FrameDecoder:
         head = np.frombuffer(stored.head, _FLOAT).tolist()
         left, right = (self._hand(hand) if hand else None for hand in stored.hands)
         room = _pose(np.frombuffer(stored.room, _FLOAT).tolist()) if stored.room else Pose()
-        return Frame(self._scenery, self._poses, HumanPose(_pose(head), head[7], (left, right), room), stored.notice)
+        return Frame(
+            self._scenery,
+            self._poses,
+            HumanPose(_pose(head), head[7], (left, right), room, stored.arm_scale),
+            stored.notice,
+        )
 
     @staticmethod
     def _hand(stored: _StoredHand) -> HandPose:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import msgspec
+
 from manikin.files import WorldFiles
 from manikin.output_files import create_output
 from manikin.rig import Rig, usual_roles
@@ -43,6 +45,8 @@ def describe(trace: TraceReader) -> dict[str, Any]:
         "world": header.world or None,
         "files": sorted(trace.files),
         "seed": header.seed,
+        "wearer": header.rig.wearer or None,
+        "calibration": msgspec.to_builtins(header.rig.calibration, str_keys=True),
         "state_hash": state_hash,
         "events": dict(sorted(events.items())),
         "devices": {

@@ -1,4 +1,4 @@
-"""Reading the TOML files that people type."""
+"""Reading the TOML files that people type, and writing ones that they can read."""
 
 import json
 import re
@@ -44,3 +44,11 @@ def toml_key(name: str) -> str:
 def toml_lines(table: Mapping[str, Any]) -> list[str]:
     """Of text, numbers, booleans and lists of those, which JSON writes as TOML does."""
     return [f"{toml_key(key)} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]
+
+
+def toml_document(table: Mapping[str, Any], name: str = "") -> str:
+    """Of nested tables."""
+    inner = {key: value for key, value in table.items() if isinstance(value, dict)}
+    lines = toml_lines({key: value for key, value in table.items() if key not in inner})
+    own = "\n".join([f"\n[{name}]"] * bool(name) + lines) + "\n" if lines else ""
+    return own + "".join(toml_document(value, f"{name}.{toml_key(key)}".lstrip(".")) for key, value in inner.items())

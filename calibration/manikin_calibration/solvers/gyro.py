@@ -1,0 +1,48 @@
+"""A gyro's reading at rest."""
+
+import numpy as np
+
+from manikin_calibration.arrays import Array
+from manikin_calibration.profile import GyroBias
+from manikin_calibration.solvers.fit import Fit, Panel, RefusedError, against, need_rows, plain
+from manikin_calibration.solvers.stillness import rows_per_second, still_runs
+
+_AGAIN = "Let it warm up, lay it on a table, and leave it alone for ten seconds."
+_LEAST_S, _GOOD_S = 2, 5
+_LARGEST_BIAS_RAD_S = 0.35
+_DEG_PER_MIN = np.degrees(60)
+
+
+def fit_gyro(readings: Array, times_s: Array | None, *, in_rad_s: bool) -> Fit:
+    need_rows(len(readings), 20, _AGAIN)
+    rate = rows_per_second(times_s)
+    runs = still_runs(readings, rate // 2)
+    rest = readings[max(runs, key=lambda run: run.stop - run.start)] if runs else readings[:0]
+    if len(rest) < _LEAST_S * rate:
+        raise RefusedError(f"it was never still for {_LEAST_S} s. {_AGAIN}")
+    bias, noise = rest.mean(0), float(np.linalg.norm(rest.std(0)))
+    if in_rad_s and np.linalg.norm(bias) > _LARGEST_BIAS_RAD_S:
+        raise RefusedError(f"it was turning steadily, or these are not radians a second. {_AGAIN}")
+    first, second = (half.mean(0) for half in np.array_split(rest, 2))
+    wander = float(np.linalg.norm(second - first))
+    others = [
+        float(np.linalg.norm(readings[run].mean(0) - bias)) for run in runs if run.stop - run.start > len(rest) / 2
+    ]
+    if max(wander, *others) > noise + 1e-9:
+        raise RefusedError(f"its reading at rest changed midway. {_AGAIN}")
+    figures = {"bias": plain(bias), "noise": noise, "still_s": round(len(rest) / rate, 2)}
+    if in_rad_s:
+        figures |= {
+            "drift_before_deg_per_min": np.linalg.norm(bias) * _DEG_PER_MIN,
+            "drift_deg_per_min": wander * _DEG_PER_MIN,
+        }
+    seconds = np.arange(len(rest)) / rate
+    return Fit(
+        GyroBias(plain(bias)),
+        figures,
+        wander,
+        "the change in the bias between the two halves of the rest",
+        _AGAIN * (len(rest) < _GOOD_S * rate),
+        Panel("raw", ("seconds at rest", "angle turned"), against(seconds, rest.cumsum(0) / rate)),
+        Panel("calibrated", ("seconds at rest", "angle turned"), against(seconds, (rest - bias).cumsum(0) / rate)),
+    )

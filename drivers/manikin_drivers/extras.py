@@ -1,0 +1,13 @@
+"""Heavy or rare libraries, which are installed only on request."""
+
+import importlib.util
+
+from manikin_drivers.errors import InputError
+
+_EXTRAS = {"plot": ("a plot", "matplotlib")}
+
+
+def require_extra(name: str) -> None:
+    purpose, module = _EXTRAS[name]
+    if importlib.util.find_spec(module) is None:
+        raise InputError(f"{purpose} needs {module}. In Manikin's folder, run: pip install '.[{name}]'")

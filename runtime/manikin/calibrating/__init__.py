@@ -1,0 +1,1 @@
+"""Brings live devices, traces and tables to the solvers."""

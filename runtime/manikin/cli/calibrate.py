@@ -1,0 +1,95 @@
+"""`manikin calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from manikin.cli import common
+from manikin.cli.common import AsJson, RigFile, Wearer, log
+from manikin_drivers.errors import InputError, suggestion
+from manikin_drivers.extras import require_extra
+
+_KINDS = "fingers, magnetometer, accelerometer, gyro, mount, pivot, align, workspace, body or screen."
+
+
+def calibrate(
+    kind: Annotated[str, Argument(metavar="KIND", help=_KINDS)],
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="A trace, or tables. With none, it guides you.")
+    ] = None,
+    rig: RigFile = None,
+    device: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A role, a device or NAME:SENSOR. Give two for align.")
+    ] = None,
+    wearer: Wearer = None,
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="PROFILE", help="Add the result to this file instead.")
+    ] = None,
+    save: Annotated[bool, Option("--save/--no-save", help="Keep the result.")] = True,
+    plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the data before and after.")] = None,
+    columns: Annotated[str, Option(metavar="A,B,...", help="A table's columns, by name or from 1.")] = "",
+    unit: Annotated[str, Option(metavar="m|cm|mm|in", help="Of a table's lengths.")] = "m",
+    left_handed: Annotated[
+        list[str] | None, Option(metavar="A|B", help="align: this table is left-handed, as Unity's are.")
+    ] = None,
+    box: Annotated[
+        float, Option(metavar="M", min=0.1, max=3, help="workspace: the side of the box that is touched.")
+    ] = 0.4,
+    eye_height: Annotated[float | None, Option(metavar="M", min=0.3, max=3, help="body: from the floor.")] = None,
+    reach: Annotated[float | None, Option(metavar="M", min=0.2, max=1.2, help="body: from shoulder to palm.")] = None,
+    eye_distance: Annotated[
+        float | None, Option(metavar="M", min=0.04, max=0.09, help="body: between the pupils.")
+    ] = None,
+    size: Annotated[
+        tuple[float, float, float] | None,
+        Option(metavar="W H D", help="screen: its width, height and distance in metres."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Calibrate a device or a wearer, and say how well it went. Exits with 1 if the data will not do."""
+    from manikin.calibrating.from_tables import METRES_PER_UNIT, TableOptions
+    from manikin.calibrating.job import Job
+    from manikin.calibrating.kinds import KINDS, Given
+    from manikin.output_files import write_output
+    from manikin.rig_file import read_rig
+    from manikin_calibration.picture import fit_png
+    from manikin_calibration.solvers.fit import RefusedError
+    from manikin_calibration.store import check_wearer, read_profile
+
+    kind, unit = kind.lower(), unit.lower()
+    for word, known, what in ((kind, KINDS, "kind of calibration"), (unit, METRES_PER_UNIT, "unit")):
+        if word not in known:
+            raise InputError(f"unknown {what} '{word}'. {suggestion(word, known)}")
+    typed = {"eye_height_m": eye_height, "reach_m": reach, "eye_distance_m": eye_distance}
+    given = Given(box, {key: value for key, value in typed.items() if value is not None})
+    _check_options(kind, size, plot, {"body": given.body, "screen": size, "align": left_handed})
+    if output and output.is_file() and output.stat().st_size:
+        read_profile(output)  # so that a wrong file is refused before the wearer has done anything
+    job = Job(kind, read_rig(rig) if rig else None, wearer and check_wearer(wearer), device or (), given)
+    try:
+        fit = job.solve(files or (), TableOptions(columns, unit, left_handed or (), bool(rig and save)), size)
+    except RefusedError as refusal:
+        log.error("%s refused: %s No profile was changed.", kind, refusal)
+        if as_json:
+            common.print_report({"kind": kind, "verdict": "refused", "reason": str(refusal)}, as_json=True)
+        raise Exit(common.CHECK_FAILED) from None
+    if not (saved := job.save(fit, output) if save else None) and save:
+        log.info("this is not saved, since no device is named. To keep it, add --rig and --device")
+    if plot:
+        write_output(plot, fit_png(kind, fit), overwrite=True)
+    verdict = {"verdict": fit.verdict, "residual": fit.residual, "residual_of": fit.residual_of, "advice": fit.advice}
+    common.print_report({"kind": kind, **fit.figures, **verdict, "profile": saved and str(saved)}, as_json=as_json)
+
+
+def _check_options(kind: str, size: tuple[float, ...] | None, plot: Path | None, by_kind: dict[str, object]) -> None:
+    from manikin.display.choice import check_picture_path
+
+    for own, value in by_kind.items():
+        if value and kind != own:
+            raise InputError(f"an option that is only for {own} was given. Leave it out.")
+    if size and not all(0.05 <= metres <= 50 for metres in size):
+        raise InputError("--size is out of range. Give three lengths from 0.05 to 50 metres.")
+    if plot:
+        require_extra("plot")
+        check_picture_path(plot)
