@@ -69,7 +69,7 @@ def named_calibration(name: str, devices: Sequence[Device]) -> Calibration:
 
 def read_profile(path: Path) -> Calibration:
     document = read_toml(path)
-    if (version := document.pop("format_version", None)) != FORMAT_VERSION:
+    if (version := document.pop("format_version", None)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         advice = "Name a file that `manikin calibrate` wrote" if version is None else "Upgrade Manikin"
         raise InputError(f"{path}: this is no profile with format_version = {FORMAT_VERSION}. {advice}.")
     try:

@@ -67,9 +67,8 @@ class Table:
         names, columns = [name.lower() for name in self.names], []
         for word in (word.strip().lower() for word in text.split(",")):
             if word not in names and not (word.isdigit() and 1 <= int(word) <= self.values.shape[1]):
-                raise InputError(
-                    f"{self.path} has no column '{word}'. {suggestion(word, self.names or map(str, range(1, self.values.shape[1] + 1)))}"
-                )
+                known = self.names or [str(column + 1) for column in self.numeric]
+                raise InputError(f"{self.path} has no column '{word}'. {suggestion(word, known)}")
             columns.append(names.index(word) if word in names else int(word) - 1)
         return columns
 
@@ -110,7 +109,7 @@ def read_table(path: Path) -> Table:
         ):
             rows.append([np.nan if value is None else value for value in values])
         elif not rows and sum(value is not None and np.isfinite(value) for value in values) <= len(cells) // 2:
-            names = cells if len(cells) == len(usual) and all(cells[1:]) else names
+            names = cells if _is_header(cells, len(usual)) else names
         elif line[0] not in "#%" and cells != names:
             _pass_over(
                 path,
@@ -120,6 +119,11 @@ def read_table(path: Path) -> Table:
                 is_at_an_end=number in (lines[0][0], lines[-1][0]) and len(cells) < len(usual),
             )
     return Table(path, names, np.array(rows).reshape(-1, len(usual)))
+
+
+def _is_header(cells: list[str], columns: int) -> bool:
+    """A spreadsheet pads a title with empty cells, and may leave a column unnamed."""
+    return len(cells) == columns and sum(map(bool, cells)) > columns // 2
 
 
 def _pass_over(path: Path, number: int, line: str, columns: int, *, is_at_an_end: bool) -> None:

@@ -144,7 +144,7 @@ def ellipsoids():
     yield Figure(
         "Accelerometer: spread of the Xsens's still poses, %",
         100 * fit("accelerometer", logs("xsens_acc.txt.gz"))["spread"],
-        0.0099,
+        0.00995,
     )
     yield Figure(
         "Magnetometer: spread of a small log, %", 100 * fit("magnetometer", logs("mag_small.txt"))["spread"], 2.06

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import struct
 import time
 
 import numpy as np
@@ -13,6 +14,7 @@ from pytest import approx
 from scipy.spatial.transform import Rotation
 
 from manikin import InputError, Session
+from manikin.device_input import DeviceInput
 from manikin.files import WorldFiles
 from manikin.render.views import StereoMode, screen_views
 from manikin.rig import Rig, Source, usual_roles, whole_role
@@ -156,6 +158,32 @@ def test_a_gloves_workspace_from_a_trace_is_saved_applied_and_recorded(tmp_path,
         profiles / "devices/powerglove.powerglove.toml"
     )
     assert "Did you mean 'default'" in refusal("replay", tmp_path / "new.mcap", "--calibration", "defualt")
+
+
+def test_an_imus_three_sensors_from_a_trace_of_its_bytes(tmp_path):
+    def frames(kind, rows):
+        bodies = [struct.pack("<BB4h", 0x55, kind, *np.round(row).astype(int), 0) for row in rows]
+        return [body + bytes([sum(body) & 0xFF]) for body in bodies]
+
+    ups = np.repeat(Rotation.random(14, random_state=3).apply([0, 0, 1]), 150, 0) + np.random.default_rng(0).normal(
+        0, 0.001, (2100, 3)
+    )
+    sensors = (
+        frames(0x51, ups * 2000 + (100, 0, 0)),
+        frames(0x52, np.tile((0, 0, 20), (2100, 1))),
+        frames(0x54, ups * 900 + (0, 300, 0)),
+    )
+    trace = imported(tmp_path, "witmotion", b"".join(map(b"".join, zip(*sensors, strict=True))), "--rate", 150)
+    # Its x is forward, y left and z up.
+    assert report("calibrate", "accelerometer", trace)["centre"] == approx([0, 0, -100 / 2048 * 9.807], abs=0.005)
+    assert report("calibrate", "magnetometer", trace)["centre"] == approx([-300, 0, 0], abs=1)
+    assert "drift_before_deg_per_min: 73.2" in manikin("calibrate", "gyro", trace)[0]
+    device = DeviceInput(
+        Device.of("witmotion", {}, ""), TraceReader(trace).header.rig.calibrated().calibration.of("witmotion")
+    )
+    push, spin, field = device.take(DeviceEvent("", "received", 0, b"".join(one[0] for one in sensors)))[1]
+    assert (math.hypot(*push.acceleration_m_s2), math.hypot(*field.magnetic_field)) == approx((9.807, 900), rel=0.005)
+    assert spin.angular_velocity_rad_s == approx((0, 0, 0), abs=1e-6)
 
 
 def fastrak_record(station, position, yaw_deg=0):

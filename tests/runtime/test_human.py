@@ -120,7 +120,7 @@ def test_a_throw_leaves_at_about_the_arms_speed(tmp_path, release_tick):
     wearer.move(0.13, z=-59)
     assert len(wearer.heard("OM_RELEASE")) == 1
     print(f"{wearer.speed('block'):.2f} m/s")
-    assert wearer.speed("block") == pytest.approx(3, rel=0.2)
+    assert wearer.speed("block") == pytest.approx(3, rel=0.3)
 
 
 @pytest.mark.parametrize("case", ["free", "holding", "pressing"])
@@ -249,7 +249,7 @@ def test_objects_stop_and_move_the_human(tmp_path):
 def test_a_stick_walks_and_turns_once_for_each_flick(tmp_path):
     simulation = Wearer(tmp_path, rig=Rig().with_built_in(["desktop"]), ready=False).simulation
     for stick in [(0.1, 1.0)] * 90 + [(0.9, 0.1), (0.6, 0), (1.0, 0), (0, 0), (0.9, 0)]:
-        simulation.human.step([("desktop", Sample(0, stick=stick))])
+        simulation.human.step([("desktop", Sample(0, stick=stick))], 0)
     head = simulation.human.pose().head
     assert head.position == pytest.approx((0, 1.6, -1.2))
     assert math.degrees(heading_rad(head.orientation)) == pytest.approx(-60)

@@ -39,8 +39,7 @@ def fit_fingers(readings: Array, full_scale: float = 1.0) -> Fit:
     _refuse_a_shift(curls, names)
     # A sensor that is wired the other way round falls as the rest rise.
     is_reversed = np.median(np.atleast_2d(np.corrcoef(curls.T)), 1) < -0.7
-    opened: Array = np.where(is_reversed, high, low)
-    closed: Array = np.where(is_reversed, low, high)
+    opened, closed = np.choose(is_reversed, [low, high]), np.choose(is_reversed, [high, low])
     curls = np.clip((smooth - opened) / (closed - opened), 0, 1)
     found = FingerRanges(plain(opened), plain(closed), plain([_threshold(finger) for finger in curls.T]))
     worst, rows = float((noise / (high - low)).max()), np.arange(len(readings), dtype=float)

@@ -9,8 +9,8 @@ from manikin_calibration.solvers.stillness import rows_per_second, still_runs
 
 _AGAIN = "Let it warm up, lay it on a table, and leave it alone for ten seconds."
 _LEAST_S, _GOOD_S = 2, 5
-_LARGEST_BIAS_RAD_S = 0.35
-_DEG_PER_MIN = np.degrees(60)
+_USUAL_BIAS_RAD_S, _LARGEST_BIAS_RAD_S = 0.1, 0.35  # the second is believed only of a sensor that lay still throughout
+_DEG_PER_MIN = float(np.degrees(60))
 
 
 def fit_gyro(readings: Array, times_s: Array | None, *, in_rad_s: bool) -> Fit:
@@ -21,7 +21,9 @@ def fit_gyro(readings: Array, times_s: Array | None, *, in_rad_s: bool) -> Fit:
     if len(rest) < _LEAST_S * rate:
         raise RefusedError(f"it was never still for {_LEAST_S} s. {_AGAIN}")
     bias, noise = rest.mean(0), float(np.linalg.norm(rest.std(0)))
-    if in_rad_s and np.linalg.norm(bias) > _LARGEST_BIAS_RAD_S:
+    if in_rad_s and np.linalg.norm(bias) > (
+        _LARGEST_BIAS_RAD_S if len(rest) > 0.8 * len(readings) else _USUAL_BIAS_RAD_S
+    ):
         raise RefusedError(f"it was turning steadily, or these are not radians a second. {_AGAIN}")
     first, second = (half.mean(0) for half in np.array_split(rest, 2))
     wander = float(np.linalg.norm(second - first))
@@ -33,7 +35,7 @@ def fit_gyro(readings: Array, times_s: Array | None, *, in_rad_s: bool) -> Fit:
     figures = {"bias": plain(bias), "noise": noise, "still_s": round(len(rest) / rate, 2)}
     if in_rad_s:
         figures |= {
-            "drift_before_deg_per_min": np.linalg.norm(bias) * _DEG_PER_MIN,
+            "drift_before_deg_per_min": float(np.linalg.norm(bias)) * _DEG_PER_MIN,
             "drift_deg_per_min": wander * _DEG_PER_MIN,
         }
     seconds = np.arange(len(rest)) / rate

@@ -70,7 +70,7 @@ def _judged(sensed: Rotation, mount: Rotation, level: Rotation, residual_deg: fl
         )
 
     found = Mount(plain(mount.as_quat()), plain(level.as_quat()))
-    figures = {"rotation": found.rotation, "tilt_deg": np.degrees(mount.magnitude()), "level": found.level}
+    figures = {"rotation": found.rotation, "tilt_deg": float(np.degrees(mount.magnitude())), "level": found.level}
     advice = _AGAIN * (residual_deg > _GOOD_DEG)
     return Fit(
         found,

@@ -37,5 +37,5 @@ def still_runs(values: Array, window: int) -> list[slice]:
     is_noise = variance <= _SMOOTHEST_NOISE * stepwise + rounding
     if not is_noise.any():
         return []
-    quietest = np.percentile(variance[is_noise], 10)
-    return runs_of(is_noise & (variance <= _OVER_NOISE * quietest + rounding), window)
+    quiet = variance[is_noise & (variance <= _OVER_NOISE * np.percentile(variance[is_noise], 10))]
+    return runs_of(is_noise & (variance <= _OVER_NOISE * np.median(quiet) + rounding), window)

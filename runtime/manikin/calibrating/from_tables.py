@@ -74,7 +74,7 @@ def _by_name(kind: str, table: Table) -> list[int] | None:
         true = table.find("true|real|ref\\w*|target", "xyz")
         return place + true if place and true and place != true else None
     if kind in _SENSOR_NAMES and not (own := table.find(_SENSOR_NAMES[kind], "xyz")):
-        return None if any(table.find(names, "xyz") for names in _SENSOR_NAMES.values()) else place
+        return [] if any(table.find(names, "xyz") for names in _SENSOR_NAMES.values()) else place
     return own if kind in _SENSOR_NAMES else place
 
 

@@ -106,7 +106,7 @@ def _lines(report: Mapping[str, Any], indent: str = "") -> Iterator[str]:
         if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()):
             yield f"{indent}{key}:"
             yield from _lines(value, indent + "  ")
-        elif value not in (None, "", {}, []):
+        elif value is not None and phrase(value):
             yield f"{indent}{key}: {phrase(value)}"
 
 
