@@ -4,7 +4,7 @@ import importlib.util
 
 from manikin_drivers.errors import InputError
 
-_EXTRAS = {"plot": ("a plot", "matplotlib")}
+_EXTRAS = {"plot": ("a plot", "matplotlib"), "sound": ("sound", "cyal")}
 
 
 def require_extra(name: str) -> None:

@@ -8,12 +8,18 @@ from pathlib import Path
 from manikin.formats.images import read_image
 from manikin.formats.mesh import Model, Pixels
 from manikin.formats.models import MODEL_SUFFIXES, read_model
+from manikin.formats.type_reader import ParsedType, read_type
 from manikin_drivers.errors import InputError
 from manikin_drivers.files import MEGABYTE, read_file
 
 FILE_LIMIT_BYTES = 64 * MEGABYTE
+TYPE_SUFFIX = ".type"
 
 log = logging.getLogger("manikin")
+
+
+def is_type(name: str) -> bool:
+    return name.lower().endswith(TYPE_SUFFIX)
 
 
 class WorldFiles:
@@ -26,6 +32,8 @@ class WorldFiles:
         self._fetch = fetch
         self._contents: dict[str, bytes | None] = {}
         self._models: dict[str, Model] = {}
+        self._warned: set[str] = set()
+        self._types: dict[str, ParsedType] = {}
         self._images: dict[str, Pixels] = {}
 
     @classmethod
@@ -53,19 +61,47 @@ class WorldFiles:
             raise InputError(f"{self.label(name)}: no such file. Check the name and the folder.")
         return data
 
+    def warn_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            log.warning(text)
+
+    def provide(self, name: str, data: bytes) -> None:
+        """Adds a file that a script has made, so that a trace holds it too."""
+        if self._contents.get(name) is None:
+            self._contents[name] = data
+            self.fetched.append((name, data))
+
+    def beside(self, name: str, other: str) -> str:
+        return posixpath.normpath(posixpath.join(posixpath.dirname(name.replace("\\", "/")), other.replace("\\", "/")))
+
+    def object_type(self, name: str) -> ParsedType:
+        if name not in self._types:
+            self._types[name] = read_type(
+                self.require(name), self.label(name), lambda other: self.read(self.beside(name, other))
+            )
+            for warning in self._types[name].warnings:
+                log.warning(warning)
+        return self._types[name]
+
     def find_model(self, name: str) -> str | None:
         """`name` if it is a model, or else a file with the same stem in a format that can be read."""
         stem, suffix = posixpath.splitext(name)
         data = self.read(name)
-        if data is not None and (suffix.lower() in MODEL_SUFFIXES or b"OFF" in data[:1000]):
+        if data is not None and (suffix.lower() in (*MODEL_SUFFIXES, TYPE_SUFFIX) or b"OFF" in data[:1000]):
             return name
-        return next((stem + other for other in MODEL_SUFFIXES if self.read(stem + other) is not None), None)
+        return next(
+            (stem + other for other in (*MODEL_SUFFIXES, TYPE_SUFFIX) if self.read(stem + other) is not None), None
+        )
 
     def model(self, name: str) -> Model:
+        """An element of a type is named like `lamp.type#2`."""
+        file, _, element = name.rpartition("#")
+        if is_type(file) and element.isdigit() and int(element) < len(models := self.object_type(file).models):
+            return models[int(element)]
         if name not in self._models:
-            folder = posixpath.dirname(name.replace("\\", "/"))
             self._models[name] = read_model(
-                self.require(name), self.label(name), lambda other: self.read(posixpath.join(folder, other))
+                self.require(name), self.label(name), lambda other: self.read(self.beside(name, other))
             )
             for warning in self._models[name].warnings:
                 log.warning(warning)

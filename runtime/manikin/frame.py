@@ -38,6 +38,13 @@ class Scenery(msgspec.Struct, frozen=True):
     ground: Color = (150.0, 152.0, 148.0)
 
 
+class Sound(msgspec.Struct, frozen=True):
+    value: str
+    quality: str
+    loudness_at_1_m: float
+    position: Vec3
+
+
 class HandPose(msgspec.Struct, frozen=True):
     palm: Pose
     bends_rad: tuple[float, ...]

@@ -165,13 +165,13 @@ class Session:
     def state_hash(self) -> str:
         return self._simulation.state_hash
 
-    def position(self, name: str) -> Vec3 | None:
-        """In metres: where an object's first picture is, or None if it has none. For `VH`, its feet."""
+    def position(self, name: str, picture: str = "") -> Vec3 | None:
+        """In metres: where an object's first picture is, or the one named, or None. For `VH`, its feet."""
         world = self._simulation.world
         if canonical(name) == VH:
             return world.human.feet
-        picture = world.stage.first_picture(world.actor(name).name)
-        return world.stage.pose(picture.key).position if picture else None
+        found = world.stage.find((world.actor(name).name, picture))
+        return world.stage.pose(found.key).position if found else None
 
     def variables(self, name: str) -> dict[str, Value]:
         """A copy of an object's VORL variables."""
@@ -179,7 +179,7 @@ class Session:
 
     def head(self) -> Pose:
         """A position and an orientation, in the world."""
-        return self._simulation.human.pose().head
+        return self._simulation.human.head()
 
     def hand(self, side: str = "right") -> list[Pose]:
         """The 26 joints in OpenXR's order, in the world."""
@@ -227,6 +227,7 @@ class Session:
             events.append(self._devices.events.popleft())
         given, self._sends = TickInput(self._now_ns, events, self._sends), []
         delivered = (self._recorder or self._simulation).tick(given)
+        self._display.hear(self._simulation.human.head, self._simulation.world.senses.sounds)
         if headset := self._display.headset:
             for source, strength in self._simulation.human.touches():
                 if source.device == self._names_by_driver[OPENXR]:

@@ -75,6 +75,7 @@ class Simulation:
         world = self.world
         if world.tick % KEYFRAME_TICKS == 0:
             world.stage.space.reset()
+        world.senses.sounds = []
         decoded: list[Sample] = []
         self.samples = filtered = []
         for event in given.events:
@@ -96,7 +97,12 @@ class Simulation:
     def frame(self, shown_ns: int | None = None) -> Frame:
         """With the time at which it will be seen, head and hands are predicted to then. That changes no state."""
         stage = self.world.stage
-        return Frame(stage.scenery, stage.poses(), self.human.pose(shown_ns), "\n".join(self.notices()))
+        return Frame(
+            stage.scenery,
+            stage.poses(),
+            self.human.pose(shown_ns),
+            "\n".join([*self.notices(), *(line for _, line in self.world.senses.state.shown)]),
+        )
 
     def notices(self) -> list[str]:
         troubles = [

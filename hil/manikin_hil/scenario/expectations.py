@@ -121,13 +121,18 @@ class OfScene(msgspec.Struct, frozen=True):
 
 class OfObject(msgspec.Struct, frozen=True):
     object: str
+    picture: str = ""
     x_m: Range = None
     y_m: Range = None
     z_m: Range = None
     variables: dict[str, Range] = {}
 
     def shortfalls(self, seen: Observations) -> list[str]:
-        position, variables, found = seen.session.position(self.object), seen.session.variables(self.object), []
+        position, variables, found = (
+            seen.session.position(self.object, self.picture),
+            seen.session.variables(self.object),
+            [],
+        )
         for axis, name in enumerate(PLACES):
             if (wanted := getattr(self, name)) is not None:
                 found += _outside(name, position[axis], wanted) if position else ["it is not drawn"]

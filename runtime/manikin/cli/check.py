@@ -4,12 +4,15 @@ import contextlib
 import logging
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
 from manikin.cli import common
 from manikin.cli.common import AsJson, log
+
+if TYPE_CHECKING:
+    from manikin.files import WorldFiles
 
 
 class _Warnings(logging.Handler):
@@ -22,7 +25,7 @@ class _Warnings(logging.Handler):
 
 
 def check(
-    path: Annotated[Path, Argument(metavar="FILE", help="A world, a model or a rig. A .py world is run.")],
+    path: Annotated[Path, Argument(metavar="FILE", help="A world, a model, a type-file or a rig. A .py world is run.")],
     as_json: AsJson = False,
 ) -> None:
     """Report what a file holds, or its errors."""
@@ -34,12 +37,14 @@ def check(
 
 
 def _contents(path: Path) -> dict[str, Any]:
-    from manikin.files import open_world
+    from manikin.files import is_type, open_world
     from manikin.formats.models import MODEL_SUFFIXES
 
     if path.suffix.lower() == ".toml":
         return _rig_contents(path)
     files, name = open_world(path)
+    if is_type(name):
+        return _type_contents(files, name)
     if path.suffix.lower() in MODEL_SUFFIXES:
         model = files.model(name)
         counts = {"vertices": model.vertex_count, "triangles": len(model.corners)}
@@ -51,6 +56,26 @@ def _contents(path: Path) -> dict[str, Any]:
     world = load_world(name, files, seed=0)
     scenes = sorted(scene.number for scene in world.scenes.by_name.values())
     return {"scenes": scenes, "objects": [actor for actor in world.actors if actor != VH]}
+
+
+def _type_contents(files: "WorldFiles", name: str) -> dict[str, Any]:
+    from manikin.world.assembly import parts_of
+    from manikin.world.look import Look
+
+    parsed = files.object_type(name)
+    definition, bounds = parsed.definition, parsed.bounds()
+    elements = {}
+    for part in parts_of("", Look(name), files):  # this also looks for the textures
+        element = next(one for one in definition.elements if one.name == part.name)
+        turns = zip(element.link_rotation, element.rotation_freedom[:3], element.rotation_freedom[3:], strict=True)
+        elements[part.name] = {
+            "father": part.father or None,
+            "bounds": bounds[part.name].tolist(),
+            "rotation_range": [
+                list(ends) for ends in zip(*(sorted((at + low, at + high)) for at, low, high in turns), strict=True)
+            ],
+        }
+    return {"type": definition.name, "classification": definition.classification, "elements": elements}
 
 
 def _rig_contents(path: Path) -> dict[str, Any]:

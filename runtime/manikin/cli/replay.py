@@ -102,6 +102,7 @@ def _play(
 ) -> bool:
     """Returns whether it reached the end of the trace."""
     from manikin.pacing import keep_time
+    from manikin.replay import Resimulation
 
     stop, finished = threading.Event(), threading.Event()
 
@@ -111,6 +112,8 @@ def _play(
             return False
         if not player.step():
             finished.set()
+        elif isinstance(player, Resimulation):
+            display.hear(player.simulation.human.head, player.simulation.world.senses.sounds)
         return not finished.is_set()
 
     with common.stopping_on_signals(stop.set):

@@ -1,25 +1,31 @@
 """A window, a headset, both or neither. GL and OpenXR are loaded only when they are asked for."""
 
 import contextlib
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from manikin.display.choice import DisplayChoice, check_picture_path
 from manikin.display.system_packages import has_screen
 from manikin.files import WorldFiles
-from manikin.frame import Frame
+from manikin.frame import Frame, Sound
 from manikin.render.views import StereoMode
 from manikin.rig import DESKTOP, OPENXR, Viewer
 from manikin_drivers.device import DeviceEvent, EventKind
+from manikin_drivers.errors import InputError
+from manikin_drivers.geometry import Pose
 
 if TYPE_CHECKING:
     from manikin.display.canvas import Canvas
     from manikin.display.headset import Headset
+    from manikin.display.speakers import Speakers
     from manikin.display.window import Window
 
 _MIRROR_PERIOD_S = 1 / 30  # the desk must not cost the wearer frames
+
+log = logging.getLogger("manikin")
 
 
 def built_in_drivers(choice: DisplayChoice) -> list[str]:
@@ -41,6 +47,8 @@ class Display:
         self._make_current: Callable[[], object] = lambda: None
         self._events: list[DeviceEvent] = []
         self._mirror_at = 0.0
+        self._speakers: Speakers | None = None
+        self._has_tried_sound = False
         with contextlib.ExitStack() as resources:
             if choice.kind != "none":
                 self._open(choice, resources)
@@ -75,6 +83,19 @@ class Display:
             self._window.show(None if drawn else frame)
             self._mirror_at = time.monotonic() + _MIRROR_PERIOD_S
 
+    def hear(self, head: Callable[[], Pose], sounds: Sequence[Sound]) -> None:
+        """The sound device is opened for the first sound, so that a silent world never needs one."""
+        if sounds and self.draws and not self._has_tried_sound:
+            self._has_tried_sound = True
+            try:
+                from manikin.display.speakers import Speakers
+
+                self._speakers = self._resources.enter_context(contextlib.closing(Speakers(self._files)))
+            except (InputError, OSError) as error:
+                log.info("noises are shown but not heard: %s", error)
+        if self._speakers:
+            self._speakers.hear(head(), sounds)
+
     def screenshot(self, frame: Frame, path: Path) -> None:
         from manikin.display.canvas import Canvas, offscreen_context, save_picture
 
@@ -93,7 +114,7 @@ class Display:
 
     def close(self) -> None:
         self._resources.close()
-        self._window = self._canvas = None
+        self._window = self._canvas = self._speakers = None
 
     def _open(self, choice: DisplayChoice, resources: contextlib.ExitStack) -> None:
         from manikin.display import canvas

@@ -84,7 +84,8 @@ def _split(line: str) -> list[str]:
     return words[0].replace(",", " ").split() if len(words) == 1 else words
 
 
-def read_off(data: bytes, name: str) -> Model:
+def read_off(data: bytes, name: str, *, has_face_colors: bool = True) -> Model:
+    """Text that is all on one line cannot have face colours, which run to the end of theirs."""
     header, text = _read_header(re.sub(r"#.*", "", decode_text(data)), name)
     words = _Words(text, name)
     if header.has_dimension and (dimension := words.take_whole(1, "the dimension")[0]) != 3:
@@ -96,7 +97,7 @@ def read_off(data: bytes, name: str) -> Model:
     if vertex_count > 1 and words.common_length(1) == 1:
         words.take(1, "the count of edges")
     vertices, normals, vertex_colors, uvs = _read_vertices(words, header, vertex_count)
-    triangle_rows, face_colors = _read_faces(words, vertices, face_count)
+    triangle_rows, face_colors = _read_faces(words, vertices, face_count, has_colors=has_face_colors)
 
     warnings = []
     if header.has_w:
@@ -147,7 +148,9 @@ def _read_vertices(words: _Words, header: _Header, count: int) -> tuple[Floats, 
     return table[:, :3], table[:, normal_at:color_at], table[:, color_at:uv_at], table[:, uv_at : uv_at + 2]
 
 
-def _read_faces(words: _Words, vertices: Floats, count: int) -> tuple[list[list[int]], list[list[float]]]:
+def _read_faces(
+    words: _Words, vertices: Floats, count: int, *, has_colors: bool
+) -> tuple[list[list[int]], list[list[float]]]:
     """The triangles, and the colour of each as it was written."""
     triangles: list[list[int]] = []
     colors: list[list[float]] = []
@@ -165,7 +168,7 @@ def _read_faces(words: _Words, vertices: Floats, count: int) -> tuple[list[list[
                 f"{what} uses vertex {max(corners)}, but there are {len(vertices)}, counted from 0. "
                 "Correct the face, or the counts."
             )
-        color = words.take(words.left_on_line(), f"the colour of {what}")
+        color = words.take(words.left_on_line() * has_colors, f"the colour of {what}")
         if len(color) not in (0, 1, 3, 4):
             raise words.error(f"{what} has {len(color)} numbers after its corners. A colour has 1, 3 or 4.")
         if corner_count == 3:

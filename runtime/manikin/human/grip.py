@@ -11,6 +11,7 @@ _FIST_RAD = bends_for((1.0,) * FINGER_COUNT)
 _CURL_PER_TICK = 0.03
 _FINGER_CLEARANCE_M = 0.004  # fingers trail their command, so they are stopped a little early
 _SETTLING_TICKS = 45
+_FARTHEST_DRAWN_M = 0.15
 _LEAST_STOP = 0.3  # a finger that was stopped straighter could not show that it had opened
 
 
@@ -25,13 +26,18 @@ class Grip(msgspec.Struct):
     bend_limits_rad: tuple[float, ...]
     """Each finger closes until it meets the thing."""
     settled_ticks: int = 0
+    pin: Vec3 | None = None
+    """A jointed thing is held by this one point of it, and turns as its joints let it."""
 
     @classmethod
-    def take(cls, nearby: Nearby, placings: int, thing: Pose, hand: HandBody) -> "Grip":
+    def take(cls, nearby: Nearby, placings: int, thing: Pose, hand: HandBody, *, pinned: bool) -> "Grip":
         to_palm = hand.pose().inverse()
         # What is already between the fingers stays where it is.
         to_go = subtract(nearby.held_at, to_palm.apply(nearby.point)) if nearby.distance_m > 0 else ZERO
-        return cls(nearby.id, placings, to_palm.compose(thing), to_go, hand.bends_rad())
+        pin = thing.inverse().apply(nearby.point) if pinned else None
+        # A pointer's hand stays where it is, and works a distant handle from there.
+        to_go = ZERO if pinned and length(to_go) > _FARTHEST_DRAWN_M else to_go
+        return cls(nearby.id, placings, to_palm.compose(thing), to_go, hand.bends_rad(), pin=pin)
 
     def limit(self, bends_rad: tuple[float, ...]) -> tuple[float, ...]:
         return tuple(map(min, bends_rad, self.bend_limits_rad))

@@ -10,6 +10,7 @@ import msgspec
 
 from manikin.human.follower import Follower
 from manikin.human.grip import Grip
+from manikin.joints.linkage import Pull
 from manikin.physics.hand import HAND_IDS, HandBody, Nearby
 from manikin.physics.model import GRASP_POINT
 from manikin.physics.space import Hit
@@ -18,6 +19,7 @@ from manikin.world.live import LiveWorld
 from manikin.world.messages import NOBODY, OM_CLICK, OM_GRAB, OM_RELEASE, VH, Message
 from manikin_drivers.geometry import (
     FORWARD,
+    ZERO,
     Pose,
     Vec3,
     add,
@@ -89,7 +91,14 @@ class Hand(msgspec.Struct):
             scaled(turn_between(pose.orientation, self.world_goal.orientation), _NM_PER_RAD), MOST_TORQUE_NM
         )
         body.drive(force, torque, bends_rad)
-        body.hold(self.grip.body_id if self.grip else None, self.grip.pose if self.grip else pose)
+        world.human.palms[HAND_IDS[self.side]] = pose.position
+        world.human.pulls.pop(HAND_IDS[self.side], None)
+        if grip := self.grip:
+            point = grip.pin or ZERO
+            world.human.pulls[HAND_IDS[self.side]] = Pull(
+                grip.body_id, point, self.world_goal.apply(grip.pose.apply(point))
+            )
+        body.hold(*(grip.body_id, grip.pose, grip.pin) if grip else (None, pose, None))
         body.set_contacts(solid=self.solid, ignoring=self.passing_through)
 
     def forget_what_has_gone(self, world: LiveWorld) -> None:
@@ -123,7 +132,10 @@ class Hand(msgspec.Struct):
         hit = self.pointed_at(reach.aim, world)
         if nearby := self.graspable(hit, reach, world):
             picture = world.stage.by_id[nearby.id]
-            self.grip = Grip.take(nearby, picture.placings, world.stage.pose(picture.key), self._body(world))
+            pinned = picture.bends or world.linkage.is_jointed(picture.id)
+            self.grip = Grip.take(
+                nearby, picture.placings, world.stage.pose(picture.key), self._body(world), pinned=pinned
+            )
             self.passing_through = nearby.id
             for message_id in (OM_CLICK, OM_GRAB):
                 world.post_at(nearby.point, message_id, picture.key[0], VH, self.side)
@@ -146,7 +158,7 @@ class Hand(msgspec.Struct):
         if grip := self.grip:
             space, self.grip, self.ticks_since_release = world.stage.space, None, 0
             pose = space.pose(grip.body_id)
-            if self.follower.gliding or grip.arriving:
+            if (self.follower.gliding or grip.arriving) and grip.pin is None:
                 space.place(grip.body_id, pose)
             world.post_at(pose.position, OM_RELEASE, world.owner_of(grip.body_id), VH, self.side)
 
@@ -154,6 +166,8 @@ class Hand(msgspec.Struct):
         """The human has teleported or turned. What it holds comes too, but never into or through a wall."""
         body, space = self._body(world), world.stage.space
         self.world_goal, self.solid = stance.compose(self.follower.goal), False
+        if self.grip and (self.grip.pin or world.stage.root_of(self.grip.body_id).group):  # it is tied to something
+            self.let_go(world)
         for share in (1.0, 0.8, 0.6, 0.4, 0.2, 0.0):
             palm = Pose(lerp(chest, self.world_goal.position, share), self.world_goal.orientation)
             body.place(palm)

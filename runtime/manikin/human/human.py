@@ -13,6 +13,7 @@ from manikin.human.hand import Hand, Reach
 from manikin.human.stance import SNAP_TURN_RAD, Stance
 from manikin.human.wearer import Wearer, WearerState
 from manikin.rig import Rig, Source
+from manikin.senses.organs import FOOTSTEP
 from manikin.world.live import LiveWorld
 from manikin.world.messages import EVERYONE, OM_GESTURE, OM_KEY, OM_POS, VH, Message
 from manikin_calibration.corrections import raw_curls
@@ -22,6 +23,7 @@ from manikin_drivers.sample import Sample
 
 _NECK_TURN_RAD = math.radians(40)  # how far the head turns before the torso follows
 _FREE_M = 0.02
+_STRIDE_TICKS = 50
 _EYES_TO_CHEST = (0.0, -0.35, 0.0)
 
 
@@ -77,16 +79,19 @@ class Human:
         head, (right, forward) = wearer.head(), wearer.walk()
         if (right or forward) and not world.human.stopped:
             body.stance.walk(right, forward, head, world.stage.space)
+            if world.tick % _STRIDE_TICKS == 0:
+                world.post(Message(FOOTSTEP.condition, VH, VH))
         neck_rad = wrapped(heading_rad(head.orientation) - body.torso_turn_rad)
         body.torso_turn_rad = wrapped(body.torso_turn_rad + neck_rad - clamp(neck_rad, -_NECK_TURN_RAD, _NECK_TURN_RAD))
         self._announce_position(head, self._drive_hands(head))
 
     def touches(self) -> list[Touch]:
-        """After the world's tick: each hand that has just grabbed, or met something itself or with what it holds."""
+        """After the world's tick: each hand that has just grabbed, met something, or sensed something."""
+        felt = self._world.senses.felt_by
         return [
-            Touch(self.wearer.source_of(side), hand.touch_strength())
+            Touch(self.wearer.source_of(side), max(hand.touch_strength(), felt.get(side, 0.0)))
             for side, hand in self._body.hands.items()
-            if side in self._grabbed or hand.is_among(self._world.newly_touched)
+            if side in self._grabbed or side in felt or hand.is_among(self._world.newly_touched)
         ]
 
     def finger_stops(self) -> dict[str, tuple[float, ...] | None]:
@@ -100,6 +105,9 @@ class Human:
     def _stops_of(self, side: str) -> tuple[float, ...] | None:
         hand = self._body.hands.get(side)
         return hand.grip.finger_stops() if hand and hand.grip and self.wearer.force_glove(side) else None
+
+    def head(self) -> Pose:
+        return self._body.stance.pose.compose(self.wearer.head())
 
     def pose(self, shown_ns: int | None = None) -> HumanPose:
         body, wearer, head, stance = self._body, self.wearer, self.wearer.head(shown_ns), self._body.stance.pose

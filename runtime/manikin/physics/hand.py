@@ -69,17 +69,25 @@ class HandBody:
         """For a hand that nothing tracks yet: it floats where it is, and touches nothing."""
         self.set_contacts(solid=False, ignoring=None)
 
-    def hold(self, body_id: int | None, grip: Pose) -> None:
-        """Welds a body at `grip` in the palm's frame."""
+    def hold(self, body_id: int | None, grip: Pose, pin: Vec3 | None = None) -> None:
+        """Welds a body at `grip` in the palm's frame. With a `pin`, a point of the body, it may turn about that."""
         self._data.eq_active[self._weld] = body_id is not None
         if body_id is not None:
             model, index = self._model, self._index[body_id]
             self.keep_awake(body_id)
             # Welded at its centre of mass: a model's own origin may lie far away.
-            x, y, z = model.body_ipos[index].tolist()
+            x, y, z = pin or model.body_ipos[index].tolist()
             model.eq_obj2id[self._weld] = index
             anchor = grip.apply((x, y, z))
-            model.eq_data[self._weld] = (x, y, z, *anchor, *to_mujoco(grip.orientation), _WELD_TORQUE_SCALE_M, 0)
+            model.eq_data[self._weld] = (
+                x,
+                y,
+                z,
+                *anchor,
+                *to_mujoco(grip.orientation),
+                _WELD_TORQUE_SCALE_M * (pin is None),
+                0,
+            )
 
     def keep_awake(self, body_id: int) -> None:
         """A thing that has lain still in the hand would otherwise fall asleep in mid-air as the hand leaves."""

@@ -1,16 +1,18 @@
 """Compiles the MuJoCo model for a set of bodies and hands."""
 
+import itertools
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import msgspec
 import mujoco
 import numpy as np
 
 from manikin.formats.mesh import Floats
 from manikin.formats.primitives import PRIMITIVES
 from manikin.hand_skeleton import BEND_AXIS, BEND_RANGE_RAD, fingers_of
+from manikin.physics.bodies import NO_SHAPE, Body
 from manikin.ticks import TICK_S
 from manikin_drivers.geometry import RIGHT, Quat, Vec3, about
 
@@ -28,27 +30,15 @@ TORSO_PROBE = "torso"
 GRASP_POINT: Vec3 = (0.0, -0.02, -0.025)
 """In the palm's frame: where a held thing touches the hand."""
 
+STEERED_INERTIA = (3.0,) * 3 + (0.06,) * 3
+"""Added to a jointed body, so that a hand cannot push even a light one far off its joint within a tick."""
+
 _GEOM = mujoco.mjtGeom
+_FIRM = (0.999, 0.999, 0.001, 0.5, 2.0)  # or friction lets a bent link creep
 _STIFF_CONTACT = {"solref": (2 * TICK_S / SUBSTEPS, 1.0), "solimp": (0.9, 0.99, 0.003, 0.5, 2.0)}
 
 # Otherwise MuJoCo writes its warnings to a file in the user's working folder.
 mujoco.set_mju_user_warning(lambda text: logging.getLogger("manikin").warning("physics: %s", text))
-
-
-class Body(msgspec.Struct, frozen=True):
-    """What the compiled model depends on. A body's pose is state, and is not here."""
-
-    id: int
-    shape: str
-    scale: Vec3
-    mass_kg: float
-    """0 for a body that is fixed in place."""
-    solid: bool
-
-    @property
-    def geometry(self) -> tuple[str, Vec3, bool, bool]:
-        """Equal for bodies that can share their meshes."""
-        return (self.shape, self.scale, not self.mass_kg, self.solid)
 
 
 def to_mujoco(q: Quat) -> Quat:
@@ -56,7 +46,7 @@ def to_mujoco(q: Quat) -> Quat:
 
 
 def compile_model(bodies: Sequence[Body], sides: Sequence[str], pieces_of: Callable[[Body], list[Floats]]) -> Any:
-    """Hands come first, then `bodies` in order.
+    """Each body is named by its id.
 
     All are compiled at the origin. Compiled constants depend in their last bits on the pose, and a model
     rebuilt from a keyframe must equal the one that the live session built earlier.
@@ -92,9 +82,20 @@ def compile_model(bodies: Sequence[Body], sides: Sequence[str], pieces_of: Calla
     for side in sides:
         _add_hand(spec, side)
     meshes: set[str] = set()
+    nodes: dict[int, Any] = {}
+    groups = defaultdict(list)
     for body in bodies:
-        _add_body(spec, body, [] if body.shape in PRIMITIVES else pieces_of(body), meshes)
+        nodes[body.id] = node = _add_node(nodes[body.link.parent] if body.link else spec.worldbody, body)
+        _add_shape(spec, node, body, [] if body.shape in (*PRIMITIVES, NO_SHAPE) else pieces_of(body), meshes)
+        groups[body.group * (body.shape != NO_SHAPE)].append(body)
+    for one, other in (
+        pair for group, members in groups.items() if group for pair in itertools.combinations(members, 2)
+    ):
+        if one.mass_kg or other.mass_kg:
+            spec.add_exclude(bodyname1=str(one.id), bodyname2=str(other.id))
     model = spec.compile()
+    for first in (model.body(str(body.id)).dofadr[0] for body in bodies if body.steered and not body.link):
+        model.dof_armature[first : first + 6] = STEERED_INERTIA
     for side in sides:
         # Added inertia and implicit damping keep a pull that is worked out once a tick stable.
         first = model.body(side).dofadr[0]
@@ -140,17 +141,39 @@ def _add_hand(spec: Any, side: str) -> None:
     )
 
 
-def _add_body(spec: Any, body: Body, pieces: list[Floats], meshes: set[str]) -> None:
-    node = spec.worldbody.add_body()
+def _add_node(parent: Any, body: Body) -> Any:
+    node = parent.add_body(name=str(body.id))
+    node.gravcomp = body.steered or not body.solid  # a ghost would fall through the ground for ever
+    if (link := body.link) is None:
+        if body.mass_kg:
+            node.add_freejoint()
+        if body.steered:  # MuJoCo precomputes a simple body's inertia, and would miss what is added later
+            node.simple = False
+        return node
+    node.pos, node.quat = link.rest.position, to_mujoco(link.rest.orientation)
+    for hinge in link.hinges:
+        node.add_joint(
+            pos=link.anchor,
+            axis=hinge.axis,
+            range=hinge.range_rad,
+            limited=True,
+            armature=0.005,
+            damping=0.05 + 0.2 * hinge.friction_nm,
+            frictionloss=hinge.friction_nm,
+            solimp_friction=_FIRM,
+            solref_limit=_STIFF_CONTACT["solref"],
+            solimp_limit=_FIRM,
+        )
+    return node
+
+
+def _add_shape(spec: Any, node: Any, body: Body, pieces: list[Floats], meshes: set[str]) -> None:
     surface = {
         "contype": THING_BIT * body.solid,
         "conaffinity": FEELS_ALL * body.solid,
         "group": LOOSE_GROUP if body.mass_kg else FIXED_GROUP if body.solid else GHOST_GROUP,
         **_STIFF_CONTACT,
     }
-    if body.mass_kg:
-        node.add_freejoint()
-        node.gravcomp = 0 if body.solid else 1  # it would fall through the ground for ever
     if body.shape in PRIMITIVES:
         node.add_geom(mass=body.mass_kg, **_primitive(body), **surface)
         return

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from manikin.files import WorldFiles
 from manikin.formats.mesh import Floats, area_vectors
+from manikin.physics.bodies import Body
 from manikin.physics.convex_pieces import convex_pieces
 from manikin.physics.hand import GROUND_ID, HAND_IDS, HandBody
 from manikin.physics.model import (
@@ -17,14 +18,15 @@ from manikin.physics.model import (
     LOOSE_GROUP,
     SUBSTEPS,
     TORSO_PROBE,
-    Body,
     compile_model,
     to_mujoco,
 )
 from manikin.physics.proximity import Proximity
+from manikin.physics.steering import Steering
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose, Vec3, add, direction, scaled, subtract
 
+_BODY = int(mujoco.mjtObj.mjOBJ_BODY)
 _SMALLEST_AREA_M2 = 1e-11
 _ALL_STATE = int(mujoco.mjtState.mjSTATE_INTEGRATION)
 
@@ -47,6 +49,7 @@ class Hit(NamedTuple):
 
 
 class Space:
+    steering: Steering
     _proximity: Proximity
 
     def __init__(self, files: WorldFiles, sides: Sequence[str]) -> None:
@@ -58,6 +61,7 @@ class Space:
         self._model: Any = None
         self._data: Any = None
         self._index: dict[int, int] = {}
+        self._rows: NDArray[np.intp] = np.zeros(0, np.intp)
         self._geom_ids: list[int] = []
         self._hit_geom, self._hit_normal = np.zeros(1, np.int32), np.zeros(3)
 
@@ -69,13 +73,16 @@ class Space:
         for body_id, pose in poses.items():
             self._set_pose(body_id, pose)
         for body_id, velocity in velocities.items():
-            if (first := model.body_dofadr[self._index[body_id]]) >= 0:
+            if model.body_dofnum[index := self._index[body_id]] == 6:
+                first = model.body_dofadr[index]
                 data.qvel[first : first + 3] = velocity
         self.reset()
 
     def place(self, body_id: int, pose: Pose) -> None:
-        """Puts a loose body somewhere, at rest."""
-        self._set_pose(body_id, pose)
+        """Puts a loose body somewhere, at rest, with all that is linked to it."""
+        if (root := self._ids[self._model.body_rootid[self._index[body_id]]]) != body_id:
+            pose = pose.compose(self.pose(body_id).inverse().compose(self.pose(root)))
+        self._set_pose(root, pose)
         mujoco.mj_kinematics(self._model, self._data)
 
     def _set_pose(self, body_id: int, pose: Pose) -> None:
@@ -86,7 +93,7 @@ class Space:
             return
         first = model.jnt_qposadr[model.body_jntadr[index]]
         data.qpos[first : first + 7] = pose.position + to_mujoco(pose.orientation)
-        data.qvel[dof : dof + 6] = 0
+        data.qvel[dof : dof + model.tree_dofnum[model.body_treeid[index]]] = 0
 
     def save(self) -> bytes:
         state = np.empty(mujoco.mj_stateSize(self._model, _ALL_STATE))
@@ -136,11 +143,23 @@ class Space:
 
     def poses(self) -> Floats:
         """A row of position and orientation for each of `bodies`."""
-        first = self._model.nbody - len(self.bodies)
-        return np.hstack([self._data.xpos[first:], self._data.xquat[first:, [1, 2, 3, 0]]])
+        return np.hstack([self._data.xpos[self._rows], self._data.xquat[self._rows][:, [1, 2, 3, 0]]])
+
+    def centres(self, body_ids: Sequence[int]) -> Floats:
+        return self._data.xipos[[self._index[body_id] for body_id in body_ids]]
+
+    def pressure_n(self, pair: tuple[int, int]) -> float:
+        """The force with which two bodies press on each other."""
+        ids, force, total = self._geom_id_array[self._data.contact.geom], np.zeros(6), 0.0
+        for contact in np.flatnonzero(
+            (ids.min(1, initial=pair[1]) == pair[0]) & (ids.max(1, initial=pair[0]) == pair[1])
+        ):
+            mujoco.mj_contactForce(self._model, self._data, contact, force)
+            total += float(force[0])
+        return total
 
     def velocity(self, body_id: int) -> Vec3:
-        first = self._model.body_dofadr[self._index[body_id]]
+        first = self._model.body_dofadr[self._model.body_rootid[self._index[body_id]]]
         x, y, z = self._data.qvel[first : first + 3].tolist() if first >= 0 else (0.0, 0.0, 0.0)
         return (x, y, z)
 
@@ -174,17 +193,25 @@ class Space:
         old_model, old_data, old_index = self._model, self._data, self._index
         model = self._model = compile_model(bodies, self._sides, self._pieces_of)
         data = self._data = mujoco.MjData(model)
-        first = model.nbody - len(bodies)
         self._index = {GROUND_ID: 0} | {HAND_IDS[side]: model.body(side).id for side in self._sides}
-        self._index |= {body.id: first + offset for offset, body in enumerate(bodies)}
-        id_of_root = {index: body_id for body_id, index in self._index.items()}
-        self._geom_ids = [id_of_root[root] for root in model.body_rootid[model.geom_bodyid].tolist()]
+        self._index |= {body.id: mujoco.mj_name2id(model, _BODY, str(body.id)) for body in bodies}
+        self._rows = np.array([self._index[body.id] for body in bodies], np.intp)
+        own = {index: body_id for body_id, index in self._index.items()}
+        self._ids = [own.get(index, own[root]) for index, root in enumerate(model.body_rootid.tolist())]
+        self._geom_id_array = np.array(self._ids)[model.geom_bodyid]
+        self._geom_ids = self._geom_id_array.tolist()
+        self.steering = Steering(model, data, self._index)
         self._proximity = Proximity(model, data, self._geom_ids)
         self.hands = {side: HandBody(side, model, data, self._index, self._proximity) for side in self._sides}
-        kept = [body.id for body in set(bodies) & set(self.bodies)]
+        before = {body.id: (body.link, bool(body.mass_kg)) for body in self.bodies}
+        kept = [body.id for body in bodies if before.get(body.id) == (body.link, bool(body.mass_kg))]
+        pairs = [(old_index[body_id], self._index[body_id]) for body_id in kept]
+        pairs += [
+            (index, index) for index, body_id in enumerate(self._ids) if body_id < 0 and old_model
+        ]  # hands come first
         self.bodies = bodies
-        for body_id in kept + [HAND_IDS[side] for side in self._sides if old_model]:
-            _carry_over(old_model, old_data, old_index[body_id], model, data, self._index[body_id])
+        for old, new in pairs:
+            _carry_over(old_model, old_data, old, model, data, new)
 
     def _pieces_of(self, body: Body) -> list[Floats]:
         """Convex pieces or, for a body that only rays meet, its own triangles as one piece."""
@@ -201,12 +228,12 @@ class Space:
 
 
 def _carry_over(old_model: Any, old_data: Any, old: int, model: Any, data: Any, new: int) -> None:
-    """Gives a body, and the fingers on it, the pose and motion that it had in the model before."""
-    if model.body_dofadr[new] < 0:
+    """Gives a body the pose and motion that it had in the model before."""
+    if not (dofs := model.body_dofnum[new]):
         model.body_pos[new], model.body_quat[new] = old_model.body_pos[old], old_model.body_quat[old]
         return
     start, dof = model.jnt_qposadr[model.body_jntadr[new]], model.body_dofadr[new]
     old_start, old_dof = old_model.jnt_qposadr[old_model.body_jntadr[old]], old_model.body_dofadr[old]
-    dofs = model.tree_dofnum[model.body_treeid[new]]
-    data.qpos[start : start + dofs + 1] = old_data.qpos[old_start : old_start + dofs + 1]
+    size = dofs + (dofs == 6)  # a free joint's quaternion has four parts
+    data.qpos[start : start + size] = old_data.qpos[old_start : old_start + size]
     data.qvel[dof : dof + dofs] = old_data.qvel[old_dof : old_dof + dofs]

@@ -24,7 +24,7 @@ class Command(NamedTuple):
 COMMANDS: dict[str, Command] = {}
 
 
-def _command(usage: str, kinds: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def command(usage: str, kinds: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     def register(run: Callable[..., None]) -> Callable[..., None]:
         COMMANDS[usage.partition("(")[0].lower()] = Command(usage, run, tuple(kinds.split()))
         return run
@@ -35,7 +35,7 @@ def _command(usage: str, kinds: str) -> Callable[[Callable[..., None]], Callable
 def _setter(usage: str, kinds: str, changes: Callable[..., dict[str, Any]]) -> None:
     """Registers a command that changes a descriptor. `changes` takes the unit, then the other arguments."""
 
-    @_command(usage, f"descriptor {kinds}")
+    @command(usage, f"descriptor {kinds}")
     def run(world: LiveWorld, actor: Actor, descriptor: str, *arguments: Any) -> None:
         world.restyle(actor, descriptor, **changes(world.unit_m, *arguments))
 
@@ -66,38 +66,38 @@ _setter(
 )
 
 
-@_command("SendMessage(target, id [, x [, y [, extra]]])", "target word number? number? number?")
+@command("SendMessage(target, id [, x [, y [, extra]]])", "target word number? number? number?")
 def _send_message(
     world: LiveWorld, actor: Actor, target: str, message_id: str, x: float = 0, y: float = 0, z: float = 0
 ) -> None:
     world.post(Message(message_id, world.check_target(target), actor.name, whole(x), whole(y), whole(z)))
 
 
-@_command('load("file", descriptor)', "model descriptor")
+@command('load("file", descriptor)', "model descriptor")
 def _load(world: LiveWorld, actor: Actor, name: str, descriptor: str) -> None:
-    shape, natural_scale_m = find_shape(name, world.files, world.unit_m) or STAND_IN
-    actor.looks[descriptor] = replace(actor.looks.get(descriptor, Look()), shape=shape, natural_scale_m=natural_scale_m)
+    changes = find_shape(name, world.files, world.unit_m, world.unit_m) or STAND_IN
+    actor.looks[descriptor] = replace(actor.looks.get(descriptor, Look()), **changes)
 
 
-@_command("draw(descriptor, position)", "descriptor point")
+@command("draw(descriptor, position)", "descriptor point")
 def _draw(world: LiveWorld, actor: Actor, descriptor: str, position: Vec3) -> None:
     if not actor.looks.get(descriptor, Look()).shape:
         raise InputError(f"nothing is loaded into '{descriptor}'. Call load or text first.")
     world.draw(actor, descriptor, position)
 
 
-@_command("undraw(descriptor)", "descriptor")
+@command("undraw(descriptor)", "descriptor")
 def _undraw(world: LiveWorld, actor: Actor, descriptor: str) -> None:
     world.stage.undraw((actor.name, descriptor))
 
 
-@_command("velocity(descriptor, units_per_second)", "descriptor point")
+@command("velocity(descriptor, units_per_second)", "descriptor point")
 def _velocity(world: LiveWorld, actor: Actor, descriptor: str, velocity: Vec3) -> None:
     if (actor.name, descriptor) in world.stage.pictures:
         world.stage.launch((actor.name, descriptor), velocity)
 
 
-@_command("where(descriptor or VH, position)", "descriptor record")
+@command("where(descriptor or VH, position)", "descriptor record")
 def _where(world: LiveWorld, actor: Actor, descriptor: str, record: str) -> None:
     if descriptor == VH:
         position = world.human.feet
@@ -109,46 +109,46 @@ def _where(world: LiveWorld, actor: Actor, descriptor: str, record: str) -> None
         actor.variables[f"{record}.{axis}"] = metres / world.unit_m
 
 
-@_command("AddObject(scene#n, object)", "scene object")
+@command("AddObject(scene#n, object)", "scene object")
 def _add_object(world: LiveWorld, _: Actor, scene: str, name: str) -> None:
     world.add_to_scene(world.scenes.named(scene), name)
 
 
-@_command("DeleteObject(scene#n, object)", "scene object")
+@command("DeleteObject(scene#n, object)", "scene object")
 def _delete_object(world: LiveWorld, _: Actor, scene: str, name: str) -> None:
     world.delete_from_scene(world.scenes.named(scene), name)
 
 
-@_command("SetTimer(seconds [, id])", "number word?")
+@command("SetTimer(seconds [, id])", "number word?")
 def _set_timer(world: LiveWorld, actor: Actor, seconds: float, message_id: str = OM_TIMER) -> None:
     world.set_timer(actor.name, message_id, seconds)
 
 
-@_command("KillTimer([id])", "word?")
+@command("KillTimer([id])", "word?")
 def _kill_timer(world: LiveWorld, actor: Actor, message_id: str = OM_TIMER) -> None:
     world.kill_timer(actor.name, message_id)
 
 
-@_command("move(VH, position [, heading])", "human point number?")
+@command("move(VH, position [, heading])", "human point number?")
 def _move(world: LiveWorld, _: Actor, _human: str, position: Vec3, heading_deg: float | None = None) -> None:
     world.human.move_to, world.human.turn_to_deg = check_point(position), heading_deg
 
 
-@_command("stop(VH)", "human")
+@command("stop(VH)", "human")
 def _stop(world: LiveWorld, _: Actor, _human: str) -> None:
     world.human.stopped = True
 
 
-@_command("resume(VH)", "human")
+@command("resume(VH)", "human")
 def _resume(world: LiveWorld, _: Actor, _human: str) -> None:
     world.human.stopped = False
 
 
-@_command("sky(r, g, b)", "number number number")
+@command("sky(r, g, b)", "number number number")
 def _sky(world: LiveWorld, _: Actor, red: float, green: float, blue: float) -> None:
     world.stage.sky = check_color((red, green, blue))
 
 
-@_command("ground(r, g, b)", "number number number")
+@command("ground(r, g, b)", "number number number")
 def _ground(world: LiveWorld, _: Actor, red: float, green: float, blue: float) -> None:
     world.stage.ground = check_color((red, green, blue))

@@ -18,6 +18,12 @@ Expression = Callable[[Message], Value]
 NumberExpression = Callable[[Message], float]
 
 AXES = ("x", "y", "z")
+
+
+def _value_at(index: int) -> Expression:
+    return lambda message: message.values[index] if index < len(message.values) else 0.0
+
+
 _MESSAGE_FIELDS: dict[str, Expression] = {
     "msg_id": operator.attrgetter("id"),
     "object_id": operator.attrgetter("sender"),
@@ -26,6 +32,7 @@ _MESSAGE_FIELDS: dict[str, Expression] = {
     "y": lambda message: float(message.y),
     "z": lambda message: float(message.z),
     "extra": lambda message: float(message.z),
+    **{f"msg_{name}": _value_at(index) for index, name in enumerate(("value", "gender", "age", "social", "fear"))},
 }
 READ_ONLY = frozenset({*_MESSAGE_FIELDS, "sceneno"})
 

@@ -4,12 +4,13 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+from manikin.vorl import body_commands  # noqa: F401 (it registers its statements)
 from manikin.vorl.commands import COMMANDS
 from manikin.vorl.expressions import AXES, READ_ONLY, Expressions, as_number, field_key
 from manikin.vorl.parser import Node, place_of
 from manikin.world.live import Actor, LiveWorld
 from manikin.world.look import find_shape
-from manikin.world.messages import VH, Message, canonical, is_predefined
+from manikin.world.messages import GROUND, VH, Message, canonical, is_predefined
 from manikin_drivers.errors import InputError, suggestion
 
 Statement = Callable[[Message], None]
@@ -112,7 +113,7 @@ class _Compiler:
         misuse = self._error(name, f"'{name}' has the wrong number of arguments. Write {command.usage}.")
         arguments: list[Argument] = []
         for kind in command.kinds:
-            if kind == "point" and len(nodes) >= 3:
+            if kind.rstrip("?") == "point" and len(nodes) >= 3:
                 arguments.append(self._point_from_numbers([nodes.pop(0) for _ in AXES]))
             elif kind.endswith("*"):
                 arguments += [self._argument(kind[:-1], nodes.pop(0)) for _ in range(len(nodes))]
@@ -159,11 +160,15 @@ class _Compiler:
         try:
             if kind == "scene" or (kind == "target" and word.startswith("scene#")):
                 world.scenes.named(word)
-            elif kind == "object" or (kind == "target" and not world.has_python):  # Python may add it later
+            elif kind == "joint" and not world.has_python:
+                world.linkage.find_class(word)
+            elif kind == "object" or (
+                kind in ("target", "reference") and word != GROUND and not world.has_python
+            ):  # Python may add it later
                 world.actor(word)
             elif kind == "image" and word:
                 world.files.image(word)
-            elif kind == "model" and find_shape(word, world.files, world.unit_m) is None:
+            elif kind == "model" and find_shape(word, world.files, world.unit_m, world.unit_m) is None:
                 log.warning("%s: no model '%s' is found, so a box stands in", place_of(self._label, node), word)
         except InputError as error:
             raise self._error(node, str(error)) from None

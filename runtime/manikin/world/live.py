@@ -10,8 +10,13 @@ import msgspec
 from msgspec.structs import replace
 
 from manikin.files import WorldFiles
+from manikin.formats.object_type import Noise
 from manikin.frame import SIDES
+from manikin.joints.classes import Place
+from manikin.joints.linkage import Linkage, LinkageState, Pull, Tie
 from manikin.physics.hand import GROUND_ID, HAND_IDS
+from manikin.senses.organs import HEAD_ID, with_changes
+from manikin.senses.senses import Presence, Senses, SensesState
 from manikin.ticks import TICK_HZ
 from manikin.world import messages as om
 from manikin.world.look import Look
@@ -47,6 +52,9 @@ class HumanLink(msgspec.Struct):
     stopped: bool = False
     move_to: Vec3 | None = None
     turn_to_deg: float | None = None
+    palms: dict[int, Vec3] = {}
+    pulls: dict[int, Pull] = {}
+    """This and `palms` are by the hand's id."""
 
 
 class WorldState(msgspec.Struct):
@@ -63,6 +71,8 @@ class WorldState(msgspec.Struct):
     human: HumanLink
     stage: StageState
     rearranged: bool
+    linkage: LinkageState
+    senses: SensesState
 
 
 class LiveWorld:
@@ -74,6 +84,8 @@ class LiveWorld:
         self.scenes = Scenes()
         self.stage = Stage(files)
         self.mail = Mailroom()
+        self.linkage = Linkage(self.stage)
+        self.senses = Senses(self.stage, files, self.post)
         self.human = HumanLink()
         self.each_tick: list[Callable[[], object]] = []
         self.has_python = False
@@ -93,16 +105,25 @@ class LiveWorld:
         self.started = True
         self.stage.open(hand_sides)
         self._tell_scene(om.OM_PAINT)
+        self.linkage.solve((), (), self._report_joint)
         self.stage.commit()
 
     def step(self) -> None:
-        self._report_collisions(self.stage.space.step())
+        human, senses = self.human, self.senses
+        self.linkage.steer()
+        self._report_collisions(contacts := self.stage.space.step())
+        senses.unit_m, senses.tick = self.unit_m, self.tick
+        holding = {hand: pull.body_id for hand, pull in human.pulls.items()}
+        senses.step(Presence({HEAD_ID: human.head, **human.palms}, holding), contacts, self._touching)
         for name, message_id in [key for key, due in self._timers.items() if due <= self.tick]:
             del self._timers[name, message_id]
             self.post(Message(message_id, name, name))
         for callback in self.each_tick:
             callback()
         self.mail.dispatch(self._deliver, self._message_limit())
+        if self.linkage.state.ties:
+            touched = {self.stage.root_of(one).id for pair in contacts for one in pair if one in self.stage.by_id}
+            self.linkage.solve(human.pulls.values(), touched, self._report_joint)
         self.stage.commit()
         self.tick += 1
 
@@ -139,6 +160,27 @@ class LiveWorld:
         actor.looks[descriptor] = look
         if picture := self.stage.pictures.get((actor.name, descriptor)):
             self.stage.restyle(picture.key, replace(picture.look, **changes))
+
+    def change_senses(self, actor: Actor, descriptor: str, **changes: Any) -> None:
+        if descriptor == VH:
+            self.senses.state.human = with_changes(self.senses.state.human, changes)
+        else:
+            self.restyle(actor, descriptor, senses=with_changes(actor.looks.get(descriptor, Look()).senses, changes))
+
+    def sound(self, actor: Actor, noise: Noise) -> None:
+        """From the object's first picture. One that is not drawn is silent."""
+        if not 0 <= noise.max < 1e9:
+            raise InputError(f"a loudness of {noise.max} is out of range. Give 0 or more.")
+        picture = self.stage.first_picture(actor.name)
+        if picture or actor.name == VH:
+            self.files.read(f"{noise.value}.wav")
+            self.senses.sound(actor.name, self.stage.pose(picture.key).position if picture else self.human.head, noise)
+
+    def link(self, actor: Actor, descriptor: str, reference: str, reference_descriptor: str = "") -> None:
+        name = reference if reference == GROUND else self.actor(reference).name
+        self.linkage.link(
+            (actor.name, descriptor), (name, reference_descriptor), actor.looks.get(descriptor, Look()).joint
+        )
 
     def add_to_scene(self, scene: Scene, name: str) -> None:
         if self.actor(name).name != VH and name not in scene.members:
@@ -180,6 +222,8 @@ class LiveWorld:
             self.human,
             self.stage.save(),
             self.stage.rearranged,
+            self.linkage.state,
+            self.senses.state,
         )
 
     def restore(self, state: WorldState) -> None:
@@ -194,7 +238,7 @@ class LiveWorld:
         self._touching = {(a, b): seen for a, b, seen in state.touching}
         self.random.setstate(state.random)
         self.stage.restore(state.stage)
-        self.stage.rearranged = state.rearranged
+        self.stage.rearranged, self.linkage.state, self.senses.state = state.rearranged, state.linkage, state.senses
 
     def _message_limit(self) -> int:
         return BASE_MESSAGES_PER_TICK + MESSAGES_PER_OBJECT * len(self.actors)
@@ -217,6 +261,7 @@ class LiveWorld:
 
     def _handle(self, name: str, message: Message) -> None:
         actor = self.woken[name] = self.actors[name]
+        self.senses.on_message(name, message.id)
         for handler in tuple(actor.handlers):
             handler(message)
 
@@ -238,6 +283,18 @@ class LiveWorld:
         for name in self._cast():
             self.delivered.append(Message(message_id, name))
             self._handle(name, self.delivered[-1])
+
+    def _report_joint(self, tie: Tie, before: Place) -> None:
+        """Once for each whole degree, or each tenth of a unit."""
+        assert tie.joint
+        scales = [1 / self.unit_m if unit == "m" else 1.0 for unit in self.linkage.kind_of(tie).units]
+        old, new = (
+            [value * scale for value, scale in zip(place, scales, strict=True)] for place in (before, tie.joint.place)
+        )
+        fineness = [10 if unit == "m" else 1 for unit in self.linkage.kind_of(tie).units]
+        if any(whole(a * steps) != whole(b * steps) for a, b, steps in zip(old, new, fineness, strict=True)):
+            x, y, z = map(whole, (*new, 0, 0)[:3])
+            self.post(Message(om.OM_JOINT, tie.own[0], tie.own[0], x, y, z, tie.own[1], values=tuple(new)))
 
     def _report_collisions(self, contacts: dict[tuple[int, int], Vec3]) -> None:
         space = self.stage.space

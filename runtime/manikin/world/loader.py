@@ -7,7 +7,7 @@ import types
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from manikin.files import WorldFiles
+from manikin.files import TYPE_SUFFIX, WorldFiles
 from manikin.formats.models import MODEL_SUFFIXES
 from manikin.vorl.compiler import install_vorl
 from manikin.world.live import LiveWorld
@@ -18,7 +18,7 @@ from manikin_drivers.files import decode_text
 
 PLAIN_ROOM = ""
 """The name of the world that has no file."""
-WORLD_SUFFIXES = (".vorl", ".py", *MODEL_SUFFIXES)
+WORLD_SUFFIXES = (".vorl", ".py", TYPE_SUFFIX, *MODEL_SUFFIXES)
 
 _MODULE_NAME = "__manikin_world__"
 
@@ -30,7 +30,7 @@ def is_python(name: str) -> bool:
 def load_world(name: str, files: WorldFiles, seed: int) -> LiveWorld:
     world = LiveWorld(files, seed)
     suffix = PurePosixPath(name).suffix.lower()
-    if name == PLAIN_ROOM or suffix in MODEL_SUFFIXES:
+    if name == PLAIN_ROOM or suffix in (*MODEL_SUFFIXES, TYPE_SUFFIX):
         furnish_plain_room(world, name)
     elif suffix == ".py":
         _run_python(world, name)

@@ -1,14 +1,17 @@
 """A graphic descriptor: how a thing looks, and what it is to the physics."""
 
 import math
+from typing import Any
 
 import msgspec
 
-from manikin.files import WorldFiles
+from manikin.files import WorldFiles, is_type
 from manikin.formats.primitives import PRIMITIVES
 from manikin.frame import TEXT_SHAPE, Color, Visual
+from manikin.joints.joint import JointSettings
+from manikin.physics.bodies import NO_SHAPE
 from manikin_drivers.errors import InputError
-from manikin_drivers.geometry import Quat, Vec3, from_angles
+from manikin_drivers.geometry import Quat, Vec3, clamp, from_angles
 
 LONGEST_TEXT = 500
 FARTHEST_M = 10_000.0
@@ -16,6 +19,7 @@ FARTHEST_M = 10_000.0
 _STAND_IN_M = 0.3
 _DEFAULT_SIZE_M = 0.1
 _THINNEST_M = 0.001
+_TYPE_KG_PER_LITRE = 0.4
 
 
 class Look(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,6 +38,9 @@ class Look(msgspec.Struct, frozen=True, omit_defaults=True):
     mass_kg: float = 0.0
     solid: bool = True
     grabbable: bool = True
+    joint: JointSettings = JointSettings()
+    senses: dict[str, Any] = {}
+    """What scripts have changed of its envelope."""
 
     def orientation(self) -> Quat:
         about_x, about_y, about_z = map(math.radians, self.rotation_deg)
@@ -49,6 +56,7 @@ class Look(msgspec.Struct, frozen=True, omit_defaults=True):
             raise InputError("a rotation or a texture's size is not a finite number. Correct it.")
         if len(self.text) > LONGEST_TEXT:
             raise InputError(f"a text has {len(self.text)} characters. Shorten it to {LONGEST_TEXT}.")
+        self.joint.check()
         if self.color:
             check_color(self.color)
 
@@ -65,20 +73,29 @@ def check_point(point: Vec3) -> Vec3:
     return point
 
 
-def find_shape(name: str, files: WorldFiles, model_unit_m: float) -> tuple[str, float] | None:
-    """A shape and its natural scale; None if there is no such model. A broken model is an error."""
+def find_shape(name: str, files: WorldFiles, model_unit_m: float, type_unit_m: float) -> dict[str, Any] | None:
+    """The fields of a look that loading this sets; None if there is no such model. A broken model is an error."""
     if name.lower() in PRIMITIVES:
-        return name.lower(), _DEFAULT_SIZE_M
+        return {"shape": name.lower(), "natural_scale_m": _DEFAULT_SIZE_M}
     found = files.find_model(name)
     if found is None:
         return None
-    return found, 1.0 if files.model(found).in_metres else model_unit_m
+    if not is_type(found):
+        return {"shape": found, "natural_scale_m": 1.0 if files.model(found).in_metres else model_unit_m}
+    parsed = files.object_type(found)
+    litres = sum(
+        float(box.prod()) * (10 * type_unit_m) ** 3 for box in (high - low for low, high in parsed.bounds().values())
+    )
+    mass_kg = clamp(litres * _TYPE_KG_PER_LITRE, 0.05, 5.0) * (parsed.definition.classification == "dynamic")
+    return {"shape": found, "natural_scale_m": type_unit_m, "mass_kg": mass_kg}
 
 
-STAND_IN = ("box", _STAND_IN_M)
+STAND_IN = {"shape": "box", "natural_scale_m": _STAND_IN_M}
 
 
 def visual_of(owner: str, look: Look, files: WorldFiles) -> Visual:
+    if is_type(look.shape):  # only its elements are drawn
+        return Visual(owner, NO_SHAPE, (1.0, 1.0, 1.0))
     x, y, z = look.size_m or (look.natural_scale_m,) * 3
     if look.shape in ("capsule", "cylinder"):  # always round, to MuJoCo
         z = x

@@ -19,9 +19,9 @@ EVERYONE = "*"
 OM_PAINT, OM_ERASE, OM_CLICK, OM_POS = "OM_PAINT", "OM_ERASE", "OM_CLICK", "OM_POS"
 OM_GRAB, OM_RELEASE, OM_COLLIDE = "OM_GRAB", "OM_RELEASE", "OM_COLLIDE"
 OM_KEY, OM_GESTURE, OM_TIMER, OM_ENTER = "OM_KEY", "OM_GESTURE", "OM_TIMER", "OM_ENTER"
-_PREDEFINED = frozenset(
-    (VH, OM_PAINT, OM_ERASE, OM_CLICK, OM_POS, OM_GRAB, OM_RELEASE, OM_COLLIDE, OM_KEY, OM_GESTURE, OM_TIMER, OM_ENTER)
-)
+OM_SMELL, OM_TASTE, OM_TEMPERATURE, OM_TOUCH = "OM_SMELL", "OM_TASTE", "OM_TEMPERATURE", "OM_TOUCH"
+OM_NOISE, OM_NEAR, OM_FADE, OM_JOINT = "OM_NOISE", "OM_NEAR", "OM_FADE", "OM_JOINT"
+_PREDEFINED = frozenset((VH, *filter(re.compile("OM_").match, dir())))
 
 SCENE_PATTERN = re.compile(r"scene\s*#\s*<?\s*(\d{1,9})\s*>?", re.IGNORECASE)
 _LARGEST_FIELD = 2**53
@@ -40,6 +40,8 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     """The key or gesture, or the side of the hand that caused the message."""
     position: Vec3 | None = None
     """Where `x y z` are a rounded point in world units, the same point exactly, in metres."""
+    values: tuple[float, ...] = ()
+    """A signal's level and a smell's four parts, or a joint's place."""
 
 
 def canonical(name: str) -> str:

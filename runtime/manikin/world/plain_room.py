@@ -1,5 +1,8 @@
 """The room in which a lone model, or an imported capture, is shown."""
 
+import numpy as np
+
+from manikin.files import is_type
 from manikin.world.live import Actor, LiveWorld
 from manikin.world.look import Look
 from manikin.world.messages import OM_PAINT, Message
@@ -20,7 +23,11 @@ def furnish_plain_room(world: LiveWorld, model: str) -> None:
         return
     plinth = Look("cylinder", size_m=(0.5, _PLINTH_HEIGHT_M, 0.5), color=(90, 94, 104))
     _add(world, "plinth", {"look": (plinth, (0.0, _PLINTH_HEIGHT_M / 2, -_MODEL_DISTANCE_M))})
-    low, high = world.files.model(model).bounds
+    if is_type(model):
+        boxes = np.array(list(world.files.object_type(model).bounds().values()))
+        low, high = boxes[:, 0].min(0), boxes[:, 1].max(0)
+    else:
+        low, high = world.files.model(model).bounds
     scale = _MODEL_SIZE_M / (float((high - low).max()) or 1.0)
     x, _, z = ((low + high) / 2 * scale).tolist()
     position = (-x, _PLINTH_HEIGHT_M - float(low[1]) * scale, -_MODEL_DISTANCE_M - z)

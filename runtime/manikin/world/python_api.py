@@ -1,13 +1,18 @@
 """Worlds written in Python. Lengths are in metres."""
 
+import math
 import random
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
-from manikin.files import WorldFiles
+from manikin.files import TYPE_SUFFIX, WorldFiles
+from manikin.formats.object_type import Noise, ObjectType
 from manikin.frame import TEXT_SHAPE
+from manikin.joints.classes import JointClass
+from manikin.joints.joint import JointSettings
 from manikin.ticks import TICK_S
 from manikin.vorl.compiler import install_vorl
 from manikin.world import messages as om
@@ -15,9 +20,10 @@ from manikin.world.live import Actor, LiveWorld, Value
 from manikin.world.look import check_color, check_point, find_shape
 from manikin.world.messages import VH, Message, canonical, scene_name, whole
 from manikin_drivers.errors import InputError, suggestion
-from manikin_drivers.geometry import ZERO, Vec3
+from manikin_drivers.geometry import ZERO, Quat, Vec3
 
 Handler = TypeVar("Handler", bound=Callable[[Message], object])
+JointKind = TypeVar("JointKind", bound=type[JointClass])
 TickHandler = TypeVar("TickHandler", bound=Callable[[], object])
 
 LOADING: ContextVar[LiveWorld | None] = ContextVar("LOADING", default=None)
@@ -85,6 +91,16 @@ class _Addressee:
     def kill_timer(self, message_id: str = om.OM_TIMER) -> None:
         self._live.kill_timer(self.name, canonical(message_id))
 
+    def set_senses(self, **changes: Any) -> None:
+        """Takes the fields of an `Envelope`, and `smell_level` and `taste_level`."""
+        self._live.change_senses(self._actor, self._descriptor(), **changes)
+
+    def sound(self, value: str, loudness: float, quality: str = "plain") -> None:
+        self._live.sound(self._actor, Noise("", value, loudness, quality))
+
+    def _descriptor(self) -> str:
+        return VH
+
 
 class WorldObject(_Addressee):
     """An object of a world. For one written in VORL, its picture is the first that it has drawn."""
@@ -107,6 +123,10 @@ class WorldObject(_Addressee):
         self._live.stage.move(self._key(), _three(position, "position"))
 
     @property
+    def orientation(self) -> Quat:
+        return self._live.stage.pose(self._key()).orientation
+
+    @property
     def velocity(self) -> Vec3:
         return self._live.stage.velocity(self._key())
 
@@ -114,7 +134,7 @@ class WorldObject(_Addressee):
     def velocity(self, velocity: Sequence[float]) -> None:
         self._live.stage.launch(self._key(), _three(velocity, "velocity"))
 
-    def change(self, shape: str | None = None, **look: Any) -> None:
+    def change(self, shape: str | ObjectType | None = None, **look: Any) -> None:
         """Takes the shape and the keywords of `World.add`."""
         changes = {}
         for keyword, value in look.items():
@@ -125,11 +145,55 @@ class WorldObject(_Addressee):
         if "text" in look:
             changes["shape"] = TEXT_SHAPE
         elif shape is not None:
-            if (found := find_shape(shape, self._live.files, model_unit_m=1.0)) is None:
+            if isinstance(shape, ObjectType):
+                data = shape.text().encode()
+                shape = f"built-{zlib.crc32(data):08x}{TYPE_SUFFIX}"
+                self._live.files.provide(shape, data)
+            if (found := find_shape(shape, self._live.files, 1.0, self._live.unit_m)) is None:
                 raise InputError(f"no shape '{shape}'. Name box, sphere, capsule, cylinder or a model file.")
-            changes["shape"], changes["natural_scale_m"] = found
+            changes = found | changes
+        self._live.restyle(self._actor, self._descriptor(), **changes)
+
+    def link(
+        self,
+        reference: "str | WorldObject | None",
+        joint: str = "Lock",
+        *,
+        axis: Sequence[float] = (0, 0, 1),
+        position: Sequence[float] | None = None,
+        limits_m: tuple[float, float] = (-math.inf, math.inf),
+        limits_deg: tuple[float, float] = (-math.inf, math.inf),
+        element: str = "",
+    ) -> None:
+        """Ties it to another object, or to one `element` of that. With None it is tied to the ground."""
+        live, at = self._live, None if position is None else check_point(_three(position, "position"))
+        (low_m, high_m), (low_deg, high_deg) = map(float, limits_m), map(float, limits_deg)
+        live.restyle(
+            self._actor,
+            self._descriptor(),
+            joint=JointSettings(joint, _three(axis, "axis"), at, (low_m, high_m), (low_deg, high_deg)),
+        )
+        name = om.GROUND if reference is None else reference if isinstance(reference, str) else reference.name
+        part = f"{WorldObject(live, live.actor(name))._descriptor()}/{element}" if element else ""
+        if part and live.stage.first_picture(name) and (name, part) not in live.stage.pictures:
+            raise InputError(f"'{name}' has no element '{element}'. `manikin check` lists a type's.")
+        live.link(self._actor, self._descriptor(), name, part)
+
+    def release(self) -> None:
+        self._live.linkage.release((self.name, self._descriptor()))
+
+    @property
+    def joint_place(self) -> tuple[float, ...]:
+        """In metres and degrees, from where it was linked. Empty while it is not."""
+        tie = self._live.linkage.tie_of((self.name, self._descriptor()))
+        return tie.joint.place if tie and tie.joint else ()
+
+    def drive(self, *place: float) -> None:
+        self._live.linkage.drive((self.name, self._descriptor()), tuple(map(float, place)))
+
+    def _descriptor(self) -> str:
         picture = self._live.stage.first_picture(self.name)
-        self._live.restyle(self._actor, picture.key[1] if picture else _DESCRIPTOR, **changes)
+        return picture.key[1] if picture else _DESCRIPTOR
 
     def add_to_scene(self, scene: int | None = None) -> None:
         """With no number, the current scene."""
@@ -189,7 +253,7 @@ class World:
     def add(
         self,
         name: str,
-        shape: str | None = None,
+        shape: str | ObjectType | None = None,
         *,
         position: Sequence[float] = ZERO,
         scene: int | Iterable[int] | None = None,
@@ -240,6 +304,13 @@ class World:
         stage = self._live.stage
         stage.sky = check_color(_three(stage.sky if sky is None else sky, "sky"))
         stage.ground = check_color(_three(stage.ground if ground is None else ground, "ground"))
+
+    def joint_class(self, kind: JointKind) -> JointKind:
+        """Decorates a subclass of `JointClass`, so that this world's joints can name it."""
+        if not set(kind.units) <= {"m", "deg"}:
+            raise InputError(f"the units of {kind.__name__} are {kind.units}. Give 'm' or 'deg' for each freedom.")
+        self._live.linkage.classes[kind.__name__] = kind
+        return kind
 
     def each_tick(self, handler: TickHandler) -> TickHandler:
         """Decorates a function, to be called on every tick after the physics."""

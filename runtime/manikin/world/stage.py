@@ -5,18 +5,21 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from manikin.files import WorldFiles
+from manikin.files import WorldFiles, is_type
 from manikin.frame import TEXT_SHAPE, Color, Scenery, Visual
-from manikin.physics.model import Body
+from manikin.physics.bodies import NO_SHAPE, Body, Link
 from manikin.physics.space import Space
+from manikin.world.assembly import parts_of
 from manikin.world.look import Look, check_point, visual_of
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import ZERO, Pose, Vec3, limited
 
 MOST_PICTURES = 10_000
 _FASTEST_M_S = 100.0
+_FRAME_KG = 0.001
 
 Key = tuple[str, str]
 """An object's name and one of its descriptors."""
@@ -31,12 +34,32 @@ class Picture(msgspec.Struct):
     """Where a script last put it. A loose body has moved on since."""
     placings: int = 0
     """How often a script has put it somewhere, so that a hand can tell when it is taken away."""
+    root: int = 0
+    """For an element of a type: the picture of the object's own frame."""
+    link: Link | None = None
+    bends: bool = False
+    group: int = 0
+    steered: bool = False
 
     @property
     def body(self) -> Body | None:
         if self.look.shape == TEXT_SHAPE:
             return None
-        return Body(self.id, self.look.shape, self.visual.scale, self.look.mass_kg, self.look.solid)
+        mass_kg = _FRAME_KG * self.is_loose if self.visual.shape == NO_SHAPE else self.look.mass_kg
+        return Body(
+            self.id,
+            self.visual.shape,
+            self.visual.scale,
+            mass_kg,
+            self.look.solid,
+            self.link,
+            self.group or self.root,
+            self.steered,
+        )
+
+    @property
+    def is_loose(self) -> bool:
+        return self.look.mass_kg > 0 and self.look.shape != TEXT_SHAPE
 
 
 class StageState(msgspec.Struct):
@@ -57,6 +80,8 @@ class Stage:
         self.sky, self.ground = self.scenery.sky, self.scenery.ground
         self.rearranged = False
         """Whether the last commit added, removed or moved a body."""
+        self.revision = 0
+        """It grows with each commit that changes anything."""
         self.fingerprint = b""
         """A digest of what is drawn, and of where scripts put it."""
         self._files = files
@@ -67,6 +92,7 @@ class Stage:
         self._changed = True
         self._poses = np.zeros((0, 7), np.float32)
         self._body_rows: NDArray[np.intp] = np.zeros(0, np.intp)
+        self._drawn_rows = self._body_rows
 
     def open(self, hand_sides: Sequence[str]) -> None:
         self.space = Space(self._files, hand_sides)
@@ -74,35 +100,52 @@ class Stage:
 
     def draw(self, key: Key, look: Look, position: Vec3) -> None:
         pose = Pose(check_point(position), look.orientation())
-        visual = visual_of(key[0], look, self._files)
-        picture = self.pictures.get(key)
-        if picture is None:
-            if len(self.pictures) >= MOST_PICTURES:
-                raise InputError(f"more than {MOST_PICTURES} things are drawn at once. Draw fewer.")
-            picture = Picture(self._next_id, key, look, visual, pose)
-            self._register(picture)
-            self._next_id += 1
-        picture.look, picture.visual = look, visual
-        self._place(picture, pose)
+        self.put(self._dress(key, look), pose)
 
     def restyle(self, key: Key, look: Look) -> None:
         """Changes a picture where it stands."""
         picture = self.pictures[key]
         pose, body, was_turned = self.pose(key), picture.body, look.rotation_deg != picture.look.rotation_deg
-        picture.look, picture.visual = look, visual_of(key[0], look, self._files)
-        self._changed = True
+        self._dress(key, look)
         if was_turned or picture.body != body:
-            self._place(picture, Pose(pose.position, look.orientation()) if was_turned else pose)
+            self.put(picture, Pose(pose.position, look.orientation()) if was_turned else pose)
 
     def move(self, key: Key, position: Vec3) -> None:
-        self._place(self.pictures[key], Pose(check_point(position), self.pose(key).orientation))
+        self.put(self.pictures[key], Pose(check_point(position), self.pose(key).orientation))
+
+    def put(self, picture: Picture, pose: Pose) -> None:
+        picture.placed = self._moved[picture.id] = pose
+        for one in (picture, *self.parts(picture)):
+            one.placings += 1
+        self._launched.pop(picture.id, None)
+        self._changed = True
+
+    def take_back(self, picture: Picture) -> None:
+        """Leaves a loose body that a script has just moved where it is."""
+        if self.space.has(picture.id):
+            self._moved.pop(picture.id, None)
+
+    def set_jointed(self, picture: Picture, group: int, *, steered: bool) -> None:
+        for one in (picture, *self.parts(picture)):
+            if (one.group, one.steered) != (group, steered):
+                one.group, one.steered, self._changed = group, steered, True
+
+    def parts(self, picture: Picture) -> list[Picture]:
+        if picture.visual.shape != NO_SHAPE:
+            return []
+        return [part for part in self._by_owner[picture.key[0]].values() if part.root == picture.id]
+
+    def root_of(self, body_id: int) -> Picture:
+        return self.by_id[self.by_id[body_id].root or body_id]
 
     def launch(self, key: Key, velocity: Vec3) -> None:
-        if self._is_loose(self.pictures[key]):
+        if self.pictures[key].is_loose:
             self._launched[self.pictures[key].id] = limited(check_point(velocity), _FASTEST_M_S)
 
     def undraw(self, key: Key) -> None:
         if picture := self.pictures.pop(key, None):
+            for part in self.parts(picture):
+                self.undraw(part.key)
             del self.by_id[picture.id], self._by_owner[key[0]][picture.id]
             self._moved.pop(picture.id, None)
             self._launched.pop(picture.id, None)
@@ -117,14 +160,20 @@ class Stage:
 
     def is_holdable(self, body_id: int) -> bool:
         picture = self.by_id.get(body_id)
-        return picture is not None and self._is_loose(picture) and picture.look.solid and picture.look.grabbable
+        return picture is not None and picture.is_loose and picture.look.solid and picture.look.grabbable
+
+    def find(self, key: Key) -> Picture | None:
+        """With no descriptor, the object's first."""
+        return self.pictures.get(key) if key[1] else self.first_picture(key[0])
 
     def first_picture(self, owner: str) -> Picture | None:
         return next(iter(self._by_owner.get(owner, {}).values()), None)
 
     def pose(self, key: Key) -> Pose:
         picture = self.pictures[key]
-        if self._is_loose(picture) and picture.id not in self._moved:
+        if picture.link and (picture.root in self._moved or not self.space.has(picture.id)):
+            return self.pose(self.by_id[picture.link.parent].key).compose(picture.link.rest)
+        if picture.link or (picture.is_loose and picture.id not in self._moved):
             return self.space.pose(picture.id)
         return picture.placed
 
@@ -132,7 +181,8 @@ class Stage:
         picture = self.pictures[key]
         if picture.id in self._launched:
             return self._launched[picture.id]
-        return self.space.velocity(picture.id) if self._is_loose(picture) and picture.id not in self._moved else ZERO
+        is_moving = picture.is_loose and picture.id not in self._moved and self.space.has(picture.id)
+        return self.space.velocity(picture.id) if is_moving else ZERO
 
     def commit(self) -> None:
         self.rearranged = False
@@ -147,20 +197,24 @@ class Stage:
         self.rearranged = bool(moved) or solids != self.space.bodies
         if self.rearranged or launched:
             self.space.arrange(solids, moved, launched)
-        scenery = Scenery(tuple(picture.visual for picture in pictures), self.sky, self.ground)
+        scenery = Scenery(
+            tuple(picture.visual for picture in pictures if picture.visual.shape != NO_SHAPE), self.sky, self.ground
+        )
         if scenery != self.scenery:
             self.scenery = scenery
         rows = [picture.placed.position + picture.placed.orientation for picture in pictures]
         self._poses = np.array(rows, np.float32).reshape(-1, 7)
         self.fingerprint = hashlib.blake2b(msgspec.msgpack.encode(scenery) + self._poses.tobytes()).digest()
         self._body_rows = np.flatnonzero([body is not None for body in bodies])
+        self._drawn_rows = np.flatnonzero([picture.visual.shape != NO_SHAPE for picture in pictures])
         self._moved, self._launched, self._changed = {}, {}, False
+        self.revision += 1
 
     def poses(self) -> NDArray[np.float32]:
         """A row for each visual of `scenery`."""
         poses = self._poses.copy()
         poses[self._body_rows] = self.space.poses()
-        return poses
+        return poses[self._drawn_rows]
 
     def save(self) -> StageState:
         return StageState(list(self.pictures.values()), self._next_id, self.sky, self.ground, self.space.save())
@@ -170,7 +224,10 @@ class Stage:
         for picture in state.pictures:
             self._register(picture)
         self._next_id, self.sky, self.ground = state.next_id, state.sky, state.ground
-        self._moved, self._changed = {picture.id: picture.placed for picture in state.pictures}, True
+        self._moved, self._changed = (
+            {picture.id: picture.placed for picture in state.pictures if not picture.link},
+            True,
+        )
         self.commit()
         self.space.restore(state.physics)
 
@@ -178,12 +235,29 @@ class Stage:
         self.pictures[picture.key] = self.by_id[picture.id] = picture
         self._by_owner.setdefault(picture.key[0], {})[picture.id] = picture
 
-    def _place(self, picture: Picture, pose: Pose) -> None:
-        picture.placed = self._moved[picture.id] = pose
-        picture.placings += 1
-        self._launched.pop(picture.id, None)
-        self._changed = True
+    def _picture(self, key: Key, look: Look, visual: Visual) -> Picture:
+        if (picture := self.pictures.get(key)) is None:
+            if len(self.pictures) >= MOST_PICTURES:
+                raise InputError(f"more than {MOST_PICTURES} things are drawn at once. Draw fewer.")
+            self._register(picture := Picture(self._next_id, key, look, visual, Pose()))
+            self._next_id += 1
+        picture.look, picture.visual, self._changed = look, visual, True
+        return picture
 
-    @staticmethod
-    def _is_loose(picture: Picture) -> bool:
-        return picture.look.mass_kg > 0 and picture.look.shape != TEXT_SHAPE
+    def _dress(self, key: Key, look: Look) -> Picture:
+        """A type's elements become pictures of their own, with descriptors like `look/shade`."""
+        parts = parts_of(key[0], look, self._files) if is_type(look.shape) else []
+        if (old := self.pictures.get(key)) and old.look.shape != look.shape:
+            for stale in self.parts(old):
+                self.undraw(stale.key)
+        if parts and not any(part.look.mass_kg and not part.bends for part in parts):  # it is static, or anchored
+            look = replace(look, mass_kg=0.0)
+        if parts and not parts[0].look.solid:
+            look = replace(look, solid=False)
+        root = self._picture(key, look, visual_of(key[0], look, self._files))
+        ids = {"": root.id}
+        for part in parts:
+            picture = self._picture((key[0], f"{key[1]}/{part.name}"), part.look, part.visual)
+            picture.root, picture.link, picture.bends = root.id, replace(part.link, parent=ids[part.father]), part.bends
+            ids[part.name] = picture.id
+        return root

@@ -1,0 +1,1 @@
+"""Kinematic joints with retro-propagation, after OpenMASK's JointExtension (Benoît Chanclou, 2007)."""

@@ -1,0 +1,42 @@
+"""What the compiled model depends on. A body's pose is state, and is not here."""
+
+import msgspec
+
+from manikin_drivers.geometry import ZERO, Pose, Vec3
+
+NO_SHAPE = ""
+
+
+class Hinge(msgspec.Struct, frozen=True):
+    axis: Vec3
+    range_rad: tuple[float, float]
+    friction_nm: float = 0.0
+
+
+class Link(msgspec.Struct, frozen=True):
+    """How a body hangs on another, which comes before it."""
+
+    parent: int
+    rest: Pose
+    anchor: Vec3 = ZERO
+    """This and the axes are in the body's own frame."""
+    hinges: tuple[Hinge, ...] = ()
+
+
+class Body(msgspec.Struct, frozen=True):
+    id: int
+    shape: str
+    scale: Vec3
+    mass_kg: float
+    """0 for a body that is fixed in place."""
+    solid: bool
+    link: Link | None = None
+    group: int = 0
+    """Bodies that share one other than 0 pass through each other."""
+    steered: bool = False
+    """A joint moves it, so it has no weight."""
+
+    @property
+    def geometry(self) -> tuple[str, Vec3, bool, bool]:
+        """Equal for bodies that can share their meshes."""
+        return (self.shape, self.scale, not self.mass_kg, self.solid)

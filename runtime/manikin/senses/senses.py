@@ -1,0 +1,257 @@
+"""Turns what reaches an envelope into messages. A signal is told once, and again if it halves, doubles or fades."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from manikin.files import WorldFiles
+from manikin.formats.mesh import Floats
+from manikin.formats.object_type import Noise
+from manikin.frame import Sound
+from manikin.physics.hand import HAND_IDS
+from manikin.senses.organs import HEAD_ID, HUMAN, Organ, organs_on
+from manikin.senses.spread import arriving, nearby_pairs
+from manikin.ticks import TICK_HZ
+from manikin.world import messages as om
+from manikin.world.messages import VH, Message, canonical
+from manikin.world.stage import Stage
+from manikin_drivers.geometry import Vec3
+
+SMELL_TICKS = TICK_HZ // 10
+_KEPT_SHARE = 0.8  # of the threshold, so that a signal which hovers there is told once
+_GRIP_N, _MOUTH_M = 5.0, 0.2
+_SHOWN_TICKS, _MOST_SHOWN = 2 * TICK_HZ, 3
+_SIDES = {body_id: side for side, body_id in HAND_IDS.items()}
+
+Signal = tuple[str, int, int]
+"""A message's id, the receiving organ's body, and the sending one's."""
+
+
+class Presence(NamedTuple):
+    """Of `VH`."""
+
+    places: Mapping[int, Vec3]
+    """Its head's and hands', by id."""
+    holding: Mapping[int, int]
+
+
+class SensesState(msgspec.Struct):
+    afar: dict[Signal, tuple[float, ...]] = {}
+    felt: dict[Signal, tuple[float, ...]] = {}
+    human: dict[str, Any] = {}
+    """What scripts have changed of `VH`'s envelope."""
+    shown: list[tuple[int, str]] = []
+
+
+class Senses:
+    def __init__(self, stage: Stage, files: WorldFiles, post: Callable[[Message], None]) -> None:
+        self.state = SensesState()
+        self.sounds: list[Sound] = []
+        """Those of this tick."""
+        self.felt_by: dict[str, float] = {}
+        """By side: how strongly that hand should feel what it noticed in this tick."""
+        self.unit_m, self.tick = 1.0, 0
+        self._stage, self._files, self._post = stage, files, post
+        self._presence = Presence({}, {})
+        self._built_for: tuple[Any, ...] = ()
+        self._organs: list[Organ] = []
+        self._by_body: dict[int, Organ] = {}
+        self._noises: dict[tuple[str, str], list[tuple[Organ, Noise]]] = {}
+
+    def step(
+        self, presence: Presence, contacts: Collection[tuple[int, int]], touching: Collection[tuple[int, int]]
+    ) -> None:
+        """`contacts` are this tick's. `touching` also has those that are asleep, or have only just parted."""
+        self._presence, self.felt_by = presence, {}
+        if (key := (self._stage.revision, self.state.human, tuple(presence.places))) != self._built_for:
+            self._built_for = key
+            self._build()
+        if self.state.shown:
+            self.state.shown = [line for line in self.state.shown if line[0] > self.tick]
+        if self._organs or self.state.felt or self.state.afar:
+            self._feel(contacts, touching)
+            if self.tick % SMELL_TICKS == 0:
+                self.state.afar = self._told(self.state.afar, self._smells() | self._neighbours())
+
+    def on_message(self, owner: str, message_id: str) -> None:
+        for organ, noise in self._noises.get((owner, message_id), ()):
+            if organ.id < 0 or organ.id in self._stage.by_id:
+                self.sound(owner, self._place(organ), noise)
+
+    def sound(self, owner: str, place: Vec3, noise: Noise) -> None:
+        """An object hears it with its keenest ear, and does not hear itself."""
+        self.sounds.append(Sound(noise.value, noise.quality, noise.max * self.unit_m**2, place))
+        ears = [
+            one
+            for one in self._organs
+            if one.envelope.noise_threshold >= 0 and one.owner != owner and self._is_there(one)
+        ]
+        levels = arriving(noise.max, ((self._places(ears) - np.divide(place, self.unit_m)) ** 2).sum(1)).tolist()
+        heard: dict[str, tuple[float, Organ]] = {}
+        for ear, level in zip(ears, levels, strict=True):
+            if level >= ear.envelope.noise_threshold and level > heard.get(ear.owner, (0.0,))[0]:
+                heard[ear.owner] = (level, ear)
+        for level, ear in heard.values():
+            self._tell(om.OM_NOISE, ear, owner, place, noise.value, (level,))
+
+    def _build(self) -> None:
+        self._organs, self._by_body = organs_on(self._stage, self._files)
+        if self._organs or self.state.human:
+            for body_id in self._presence.places:
+                organ = Organ.of(body_id, VH, HUMAN, self.state.human, capped=False)
+                lacks: dict[str, Any] = {
+                    "smell_threshold": -1,
+                    "taste_threshold": -1,
+                    "noise_threshold": -1,
+                    "noises": (),
+                }
+                if body_id != HEAD_ID:
+                    organ = organ._replace(envelope=msgspec.structs.replace(organ.envelope, **lacks))
+                self._organs.append(organ)
+                self._by_body[body_id] = organ
+        self._by_id = {organ.id: organ for organ in self._organs}
+        self._noises = {}
+        for organ in self._organs:
+            for noise in organ.envelope.noises:
+                self._noises.setdefault((organ.owner, canonical(noise.condition)), []).append((organ, noise))
+                self._files.read(f"{noise.value}.wav")  # now, so that a trace holds it
+
+    def _is_there(self, organ: Organ) -> bool:
+        return organ.id < 0 or organ.id in self._stage.by_id
+
+    def _place(self, organ: Organ) -> Vec3:
+        if organ.id < 0:
+            return self._presence.places[organ.id]
+        if organ.is_element and self._stage.space.has(organ.id):
+            return self._stage.space.centre(organ.id)
+        return self._stage.pose(self._stage.by_id[organ.id].key).position
+
+    def _places(self, organs: list[Organ]) -> Floats:
+        return np.array([self._place(organ) for organ in organs]).reshape(-1, 3) / self.unit_m
+
+    def _smells(self) -> dict[Signal, tuple[float, ...]]:
+        sources = [organ for organ in self._organs if organ.smell > 0]
+        noses = [organ for organ in self._organs if organ.envelope.smell_threshold >= 0]
+        if not (sources and noses):
+            return {}
+        strengths = np.array([organ.smell for organ in sources])
+        thresholds = np.array([organ.envelope.smell_threshold for organ in noses])
+        at_sources, at_noses = self._places(sources), self._places(noses)
+        reaches = np.sqrt(strengths / max(1e-12, _KEPT_SHARE * thresholds.min()))
+        nose, source = nearby_pairs(
+            at_sources, reaches, at_noses, max(Counter(organ.owner for organ in sources).values())
+        )
+        levels = arriving(strengths[source], ((at_sources[source] - at_noses[nose]) ** 2).sum(1))
+        # Rounded, so that metres which stand for whole units give whole results.
+        levels, kept = levels.round(9), levels >= _KEPT_SHARE * thresholds[nose]
+        strongest: dict[tuple[str, str], tuple[float, Organ, Organ]] = {}
+        for at, of, level in zip(nose[kept].tolist(), source[kept].tolist(), levels[kept].tolist(), strict=True):
+            own, other = noses[at], sources[of]
+            is_noticed = level >= own.envelope.smell_threshold or (om.OM_SMELL, own.id, other.id) in self.state.afar
+            if is_noticed and own.owner != other.owner and level > strongest.get((own.owner, other.owner), (0.0,))[0]:
+                strongest[own.owner, other.owner] = (level, own, other)
+        return {
+            (om.OM_SMELL, own.id, other.id): (level, *msgspec.structs.astuple(other.envelope)[:4])
+            for level, own, other in strongest.values()
+        }
+
+    def _neighbours(self) -> dict[Signal, tuple[float, ...]]:
+        """`VH` inside a type's collision radius."""
+        spheres = [organ for organ in self._organs if organ.near_m]
+        human = np.array(list(self._presence.places.values())) / self.unit_m
+        gaps_m = np.linalg.norm(self._places(spheres)[:, None] - human, axis=2).min(1) * self.unit_m
+        return {
+            (om.OM_NEAR, organ.id, HEAD_ID): (1.0,)
+            for organ, gap_m in zip(spheres, gaps_m.tolist(), strict=True)
+            if gap_m <= organ.near_m / (_KEPT_SHARE if (om.OM_NEAR, organ.id, HEAD_ID) in self.state.afar else 1)
+        }
+
+    def _feel(self, contacts: Collection[tuple[int, int]], touching: Collection[tuple[int, int]]) -> None:
+        by_body, before, space = self._by_body, self.state.felt, self._stage.space
+        held = {(hand, thing): _GRIP_N for hand, thing in self._presence.holding.items() if thing in self._stage.by_id}
+        held |= {
+            (HEAD_ID, thing): 0.0
+            for _, thing in held
+            if np.hypot.reduce(np.subtract(space.centre(thing), self._presence.places[HEAD_ID])) < _MOUTH_M
+        }
+        now: dict[Signal, tuple[float, ...]] = {}
+        for pair in (*(pair for pair in touching if pair[0] in by_body or pair[1] in by_body), *held):
+            for own_id, other_id in (pair, pair[::-1]):
+                own, other = by_body.get(own_id), by_body.get(other_id)
+                if own is None or (other and other.owner == own.owner):
+                    continue
+                sender, envelope = other.id if other else other_id, own.envelope
+                levels = (
+                    {
+                        om.OM_TASTE: (other.taste, envelope.taste_threshold),
+                        om.OM_TEMPERATURE: (other.temperature, envelope.temperature_threshold),
+                    }
+                    if other
+                    else {}
+                )
+                if (touch := (om.OM_TOUCH, own.id, sender)) in before:
+                    now[touch] = before[touch]
+                elif (
+                    envelope.touch_threshold >= 0 and (pair in held or pair in contacts) and (other or own.owner != VH)
+                ):
+                    levels[om.OM_TOUCH] = (
+                        held[pair] if pair in held else space.pressure_n(pair),
+                        envelope.touch_threshold,
+                    )
+                now |= {
+                    (sense, own.id, sender): (level,)
+                    for sense, (level, threshold) in levels.items()
+                    if 0 <= threshold <= level and (level > 0 or sense == om.OM_TEMPERATURE)
+                }
+        self.state.felt = self._told(before, now)
+
+    def _told(
+        self, before: dict[Signal, tuple[float, ...]], now: dict[Signal, tuple[float, ...]]
+    ) -> dict[Signal, tuple[float, ...]]:
+        """Sends what is new, and returns each signal as it was last told."""
+        if before == now:
+            return before
+        lasting = set()
+        for signal, values in now.items():
+            sense, own_id, other_id = signal
+            old, other = before.get(signal), self._by_id.get(other_id)
+            lasting.add((sense, self._by_id[own_id].owner, self._owner(other_id)))
+            margin = 1.1 if sense == om.OM_TEMPERATURE else 2.0
+            if old == values or (old and old[1:] == values[1:] and old[0] / margin < values[0] < old[0] * margin):
+                now[signal] = old
+                continue
+            word = other and {om.OM_TASTE: other.envelope.taste, om.OM_TOUCH: other.envelope.touch}.get(sense)
+            own = self._by_id[own_id]
+            self._tell(sense, own, self._owner(other_id), self._place(other or own), word or "", values)
+        for sense, own_id, other_id in before:
+            if (
+                own_id in self._by_id
+                and (faded := (sense, self._by_id[own_id].owner, self._owner(other_id))) not in lasting
+            ):
+                lasting.add(faded)
+                self._post(Message(om.OM_FADE, *faded[1:], text=sense[3:].lower()))
+        return now
+
+    def _owner(self, body_id: int) -> str:
+        if body_id <= 0:
+            return VH if body_id else om.GROUND
+        return picture.key[0] if (picture := self._stage.by_id.get(body_id)) else om.NOBODY
+
+    def _tell(self, sense: str, own: Organ, sender: str, place: Vec3, word: str, values: tuple[float, ...]) -> None:
+        x, y, z = (om.whole(part / self.unit_m) for part in place)
+        self._post(Message(sense, own.owner, sender, x, y, z, word, place, values))
+        if own.owner != VH:
+            return
+        verb = {om.OM_SMELL: "smell", om.OM_TASTE: "taste", om.OM_NOISE: "hear"}.get(sense, "feel")
+        line = f"You {verb} {sender}" + (
+            f": {values[0]:.0f} degrees" if sense == om.OM_TEMPERATURE else f": {word}" * bool(word)
+        )
+        self.state.shown = [*(old for old in self.state.shown if old[1] != line), (self.tick + _SHOWN_TICKS, line)][
+            -_MOST_SHOWN:
+        ]
+        if side := _SIDES.get(own.id):
+            strength = (values[0] - 25) / 40 if sense == om.OM_TEMPERATURE else 0.3 + values[0] / 50
+            self.felt_by[side] = max(self.felt_by.get(side, 0.2), min(1.0, strength))
