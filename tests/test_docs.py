@@ -30,7 +30,7 @@ def test_the_vorl_example(tmp_path):
 
 
 def test_every_vorl_statement_is_documented():
-    page = (ROOT / "docs/vorl.md").read_text().lower()
+    page = "".join(page.read_text(encoding="utf-8") for page in PAGES).lower()
     assert [name for name in COMMANDS if f"`{name}(" not in page] == []
 
 
@@ -41,6 +41,12 @@ def test_the_python_examples(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.startswith("0 (-0.2")
     press = 'drop(manikin.Message("OM_KEY", text="space"))'
     assert Session(write(tmp_path / "world.py", world + press)).position("ball0")[1:] == (3, -2)
+
+
+def test_the_joint_class_example(tmp_path):
+    session = Session(write(tmp_path / "world.py", examples("docs/bodies.md", "python")[0]))
+    session.step(90)
+    assert session.position("cart") == pytest.approx((0.5, 1.25, -1), abs=0.001)
 
 
 def test_the_rig_examples(tmp_path):

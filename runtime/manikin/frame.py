@@ -29,6 +29,11 @@ class Visual(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str = ""
     glow: bool = False
 
+    def __post_init__(self) -> None:
+        """A keyframe gives floats back, and a state's hash would tell 1 from 1.0."""
+        msgspec.structs.force_setattr(self, "color", self.color and tuple(map(float, self.color)))
+        msgspec.structs.force_setattr(self, "scale", tuple(map(float, self.scale)))
+
 
 class Scenery(msgspec.Struct, frozen=True):
     """What changes rarely. While it stays the same, frames share one instance."""

@@ -9,7 +9,7 @@ from typing import Any
 from manikin.device_input import DeviceInput
 from manikin.ticks import TICK_S
 from manikin.trace.reader import TraceReader
-from manikin.world.messages import OM_CLICK, OM_GESTURE, OM_KEY, is_predefined
+from manikin.world.messages import OM_CLICK, OM_KEY, is_predefined
 from manikin_drivers.errors import InputError
 from manikin_drivers.toml_file import toml_lines
 from manikin_hil.reading import ANGLES, FINGERS, PLACES
@@ -47,7 +47,7 @@ def scenario_text(trace: TraceReader, path: Path) -> str:
         | {name: [round(value - _MARGINS[name], 3), round(value + _MARGINS[name], 3)] for name, value in part.items()}
         for (role, _), (_, time_s, part) in extremes.items()
     ]
-    expectations += [{"event": name, "count": events[name]} for name in (OM_CLICK, OM_KEY, OM_GESTURE)]
+    expectations += [{"event": name, "count": events[name]} for name in (OM_CLICK, OM_KEY)]
     expectations += [{"event": name} for name in sorted(events) if not is_predefined(name)]
     lines = toml_lines({"title": f"{trace.path.name} goes as it was recorded", "trace": _relative(trace.path, path)})
     for expectation in (*expectations, {"scene": scene}):

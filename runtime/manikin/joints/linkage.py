@@ -20,6 +20,7 @@ _THE_GROUND: Key = (GROUND, "")
 _FASTEST_M_S, _FASTEST_RAD_S = 1.5, 2.5
 _LEASH_M, _LEASH_RAD = 0.03, 0.06
 """A target runs no further than this ahead of a body that something holds up."""
+_STRAINED_M = 0.004
 _COASTING = 0.85
 _DRAG_TICKS = 2 * TICK_HZ
 
@@ -48,6 +49,8 @@ class Tie(msgspec.Struct):
     goal: Place | None = None
     """A script's, which it is still on its way to."""
     step: Place = ()
+    told: Place = ()
+    """The place that its object last heard of."""
     targets: tuple[Pose, Pose] = (Pose(), Pose())
     """Where it should be before the next tick, and after it."""
 
@@ -121,8 +124,8 @@ class Linkage:
         state.pushed = [tie.ids[0] for tie in steered] + [drag[0] for drag in drags]
         state.drags = [(body_id, target, ticks - 1) for body_id, target, ticks in drags if ticks > 1]
 
-    def solve(self, pulls: Collection[Pull], touched: Collection[int], moved: Callable[[Tie, Place], None]) -> None:
-        """After the scripts. `moved` is told of each joint whose place has changed, with the one before."""
+    def solve(self, pulls: Collection[Pull], touched: Collection[int], moved: Callable[[Tie, bool], None]) -> None:
+        """After the scripts. `moved` gets each joint that is not where it was last told of, and whether it rests."""
         if not self.state.ties:
             return
         stage, ties = self._stage, self._connected()
@@ -164,8 +167,8 @@ class Linkage:
                 if differs(shown, picture.placed, 1e-9):
                     stage.put(picture, shown)
             spans[body_id], tie.placings = tie.targets, picture.placings
-            if joint.place != before[body_id]:
-                moved(tie, before[body_id])
+            if joint.place != tie.told:
+                moved(tie, joint.place == before[body_id])
 
     def _aim(
         self, tie: Tie, kind: JointClass, before: Place, reference: tuple[Pose, Pose], *, is_touched: bool
@@ -187,6 +190,11 @@ class Linkage:
             wanted = tuple(kind.project(kind.motion(coasted), coasted))
         else:
             start = _toward(kind, actual, before, _LEASH_M, _LEASH_RAD)
+            off_m = math.dist(
+                joint.follow(kind, self._pose(tie.ids[1]), actual).position, self._pose(tie.ids[0]).position
+            )
+            if is_touched and off_m > _STRAINED_M:  # it is being levered round what it has met
+                start = wanted = _toward(kind, actual, before, _LEASH_M / 3, _LEASH_RAD / 3)
         joint.place = _toward(kind, start, wanted, _FASTEST_M_S * TICK_S, _FASTEST_RAD_S * TICK_S)
         is_moving = differs(kind.motion(start), kind.motion(joint.place), 2e-5)
         tie.step = (
@@ -228,7 +236,7 @@ class Linkage:
         elif own and ids[0]:
             pose = self._pose(ids[0])
             tie.joint = Joint.establish(self.kind_of(tie), self._pose(ids[1]), pose, tie.settings.position)
-            tie.placings, tie.targets = own.placings, (pose, pose)
+            tie.placings, tie.targets, tie.told = own.placings, (pose, pose), tie.joint.place
         log.debug("'%s' is %s", tie.own[0], "linked" if tie.joint else "released")
         self._regroup()
 

@@ -60,7 +60,9 @@ class Steering:
         torque = np.cross(offset, rotate(back, tuple(pull))) + (inertia + STEERED_INERTIA[3]) * wanted[3:]
         force = pull + STEERED_INERTIA[0] * wanted[:3]
         most_n = max(_STRONGEST_N, mass_kg * _STRONGEST_M_S2)
-        self._push(body_id, limited(tuple(force), most_n), limited(tuple(torque), most_n * _STRONGEST_NM_PER_N))
+        # Both are cut by one factor, or a blocked door would be levered off its hinge.
+        excess_of = max(1.0, length(tuple(force)) / most_n, length(tuple(torque)) / (most_n * _STRONGEST_NM_PER_N))
+        self._push(body_id, tuple(force / excess_of), tuple(torque / excess_of))
 
     def drag(self, body_id: int, pose: Pose, target: Pose) -> None:
         """Pulls as a hand would, at the centre of mass. The body keeps its weight."""

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from manikin.files import WorldFiles
 from manikin.formats.object_type import Noise
 from manikin.frame import SIDES
-from manikin.joints.classes import Place
 from manikin.joints.linkage import Linkage, LinkageState, Pull, Tie
 from manikin.physics.hand import GROUND_ID, HAND_IDS
 from manikin.senses.organs import HEAD_ID, with_changes
@@ -284,17 +283,21 @@ class LiveWorld:
             self.delivered.append(Message(message_id, name))
             self._handle(name, self.delivered[-1])
 
-    def _report_joint(self, tie: Tie, before: Place) -> None:
-        """Once for each whole degree, or each tenth of a unit."""
+    def _report_joint(self, tie: Tie, is_resting: bool) -> None:
+        """After each degree or tenth of a unit, and as it comes to rest."""
         assert tie.joint
-        scales = [1 / self.unit_m if unit == "m" else 1.0 for unit in self.linkage.kind_of(tie).units]
-        old, new = (
-            [value * scale for value, scale in zip(place, scales, strict=True)] for place in (before, tie.joint.place)
-        )
-        fineness = [10 if unit == "m" else 1 for unit in self.linkage.kind_of(tie).units]
-        if any(whole(a * steps) != whole(b * steps) for a, b, steps in zip(old, new, fineness, strict=True)):
-            x, y, z = map(whole, (*new, 0, 0)[:3])
-            self.post(Message(om.OM_JOINT, tie.own[0], tie.own[0], x, y, z, tie.own[1], values=tuple(new)))
+        place, is_length = tie.joint.place, [unit == "m" for unit in self.linkage.kind_of(tie).units]
+        steps = [
+            abs(new - old) / (self.unit_m / 10 if flag else 1)
+            for new, old, flag in zip(place, tie.told, is_length, strict=True)
+        ]
+        if max(steps) >= (0.01 if is_resting else 1):
+            tie.told, values = (
+                place,
+                tuple(value / (self.unit_m if flag else 1) for value, flag in zip(place, is_length, strict=True)),
+            )
+            x, y, z = map(whole, (*values, 0, 0)[:3])
+            self.post(Message(om.OM_JOINT, tie.own[0], tie.own[0], x, y, z, tie.own[1], values=values))
 
     def _report_collisions(self, contacts: dict[tuple[int, int], Vec3]) -> None:
         space = self.stage.space
