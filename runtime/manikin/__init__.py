@@ -7,20 +7,31 @@ from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose
 
 if TYPE_CHECKING:
+    from manikin.formats.framsticks_file import Geno
     from manikin.formats.object_type import Element, Envelope, Noise, ObjectType
     from manikin.joints.classes import JointClass
+    from manikin.life.creature import Creature
+    from manikin.life.ecosystem import Collision
+    from manikin.life.mechanisms import Mechanism
+    from manikin.life.population import Population
     from manikin.session import Session
     from manikin.world.messages import Message
-    from manikin.world.python_api import VirtualHuman, World, WorldObject
+    from manikin.world.python_api import World
+    from manikin.world.python_objects import VirtualHuman, WorldObject
 
 __all__ = [
+    "Collision",
+    "Creature",
     "Element",
     "Envelope",
+    "Geno",
     "InputError",
     "JointClass",
+    "Mechanism",
     "Message",
     "Noise",
     "ObjectType",
+    "Population",
     "Pose",
     "Session",
     "VirtualHuman",
@@ -34,7 +45,13 @@ _HOMES = {
     "joints.classes": ("JointClass",),
     "session": ("Session",),
     "world.messages": ("Message",),
-    "world.python_api": ("VirtualHuman", "World", "WorldObject"),
+    "world.python_api": ("World",),
+    "world.python_objects": ("VirtualHuman", "WorldObject"),
+    "formats.framsticks_file": ("Geno",),
+    "life.creature": ("Creature",),
+    "life.ecosystem": ("Collision",),
+    "life.mechanisms": ("Mechanism",),
+    "life.population": ("Population",),
 }
 
 

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable
 from pathlib import Path
 
+from manikin.formats.framsticks_file import Record, read_records
 from manikin.formats.images import read_image
 from manikin.formats.mesh import Model, Pixels
 from manikin.formats.models import MODEL_SUFFIXES, read_model
@@ -33,6 +34,7 @@ class WorldFiles:
         self._contents: dict[str, bytes | None] = {}
         self._models: dict[str, Model] = {}
         self._warned: set[str] = set()
+        self._records: dict[str, list[Record]] = {}
         self._types: dict[str, ParsedType] = {}
         self._images: dict[str, Pixels] = {}
 
@@ -61,9 +63,9 @@ class WorldFiles:
             raise InputError(f"{self.label(name)}: no such file. Check the name and the folder.")
         return data
 
-    def warn_once(self, text: str) -> None:
-        if text not in self._warned:
-            self._warned.add(text)
+    def warn_once(self, text: str, key: str = "") -> None:
+        if (key := key or text) not in self._warned:
+            self._warned.add(key)
             log.warning(text)
 
     def provide(self, name: str, data: bytes) -> None:
@@ -83,6 +85,12 @@ class WorldFiles:
             for warning in self._types[name].warnings:
                 log.warning(warning)
         return self._types[name]
+
+    def records(self, name: str, kind: str) -> list[Record]:
+        """Of one class, in a `.gen` or `.sim` file."""
+        if name not in self._records:
+            self._records[name] = read_records(name, self.require, self.label, self.beside)
+        return [record for record in self._records[name] if record.kind == kind]
 
     def find_model(self, name: str) -> str | None:
         """`name` if it is a model, or else a file with the same stem in a format that can be read."""

@@ -120,6 +120,7 @@ class Simulation:
             "events": dict(sorted(self.event_counts.items())),
             "message_overruns": self.world.mail.overruns,
             "devices": {name: device.report() for name, device in self.devices.items()},
+            **({"creatures": sizes} if (sizes := self.world.ecosystem.sizes()) else {}),
         }
 
     def keyframe(self) -> bytes | None:
@@ -145,6 +146,6 @@ class Simulation:
         state = (decoded, delivered, self.human.state, world.scenes.current.number, variables)
         digest = hashlib.blake2b(self._digest, digest_size=_HASH_BYTES)
         digest.update(self._encode(state))
-        digest.update(world.stage.fingerprint)
+        digest.update(world.stage.fingerprint + world.ecosystem.fingerprint())
         digest.update(world.stage.space.motion_bytes())
         self._digest = digest.digest()

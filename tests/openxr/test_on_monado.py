@@ -245,7 +245,7 @@ def test_controllers_pose_the_hand_grab_walk_turn_and_give_way_to_tracked_hands(
     assert {("OM_GESTURE", "pinch"), ("OM_CLICK", "right")} <= {(m.id, m.text) for m in hold(session, remote)}
     right.hand_tracked = False
     remote.send()
-    until(session, lambda: session._frame().human.hands[1].stale, "the lost hand to go stale")
+    until(session, lambda: session._frame(0).human.hands[1].stale, "the lost hand to go stale")
 
     remote.left.active, remote.left.stick = True, (0, -1)
     hold(session, remote)

@@ -25,7 +25,12 @@ class _Warnings(logging.Handler):
 
 
 def check(
-    path: Annotated[Path, Argument(metavar="FILE", help="A world, a model, a type-file or a rig. A .py world is run.")],
+    path: Annotated[
+        Path,
+        Argument(
+            metavar="FILE", help="A world, a model, a rig, or a .type, .gen, .sim or .xml file. A .py world is run."
+        ),
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Report what a file holds, or its errors."""
@@ -33,18 +38,22 @@ def check(
     log.addHandler(warnings)
     with contextlib.redirect_stdout(sys.stderr):
         report = _contents(path)
-    common.print_report(report | ({"warnings": warnings.texts} if as_json else {}), as_json=as_json)
+    if not as_json and "creatures" in report:
+        rows = [list({**one, "parts": len(one["parts"])}.values()) for one in report["creatures"]]
+        return common.print_table(("name", "parts", "joints", "neurons", "connections"), rows)
+    return common.print_report(report | ({"warnings": warnings.texts} if as_json else {}), as_json=as_json)
 
 
 def _contents(path: Path) -> dict[str, Any]:
-    from manikin.files import is_type, open_world
+    from manikin.files import open_world
     from manikin.formats.models import MODEL_SUFFIXES
 
     if path.suffix.lower() == ".toml":
         return _rig_contents(path)
     files, name = open_world(path)
-    if is_type(name):
-        return _type_contents(files, name)
+    readers = {".type": _type_contents, ".gen": _gene_contents, ".sim": _settings_contents, ".xml": _planet_contents}
+    if reader := readers.get(path.suffix.lower()):
+        return reader(files, name)
     if path.suffix.lower() in MODEL_SUFFIXES:
         model = files.model(name)
         counts = {"vertices": model.vertex_count, "triangles": len(model.corners)}
@@ -76,6 +85,44 @@ def _type_contents(files: "WorldFiles", name: str) -> dict[str, Any]:
             ],
         }
     return {"type": definition.name, "classification": definition.classification, "elements": elements}
+
+
+def _gene_contents(files: "WorldFiles", name: str) -> dict[str, Any]:
+    from manikin.formats.f1 import blueprint_of
+    from manikin.life.gene_files import genotypes_in
+
+    creatures = []
+    for geno in genotypes_in(files, name):
+        model = blueprint_of(geno.genotype)
+        counts = {key: len(getattr(model, key)) for key in ("joints", "neurons", "connections")}
+        creatures.append(
+            {"name": geno.name, "parts": [model.position(part) for part in range(len(model.parts))], **counts}
+        )
+    return {"creatures": creatures}
+
+
+def _settings_contents(files: "WorldFiles", name: str) -> dict[str, Any]:
+    import msgspec
+
+    from manikin.life.settings import Settings, loaded
+
+    names = [record.fields.get("name", "") for record in files.records(name, "population")]
+    return {"populations": {one: msgspec.to_builtins(loaded(Settings(), files, name, one)) for one in names}}
+
+
+def _planet_contents(files: "WorldFiles", name: str) -> dict[str, Any]:
+    from manikin.life.planets import Planets
+    from manikin.world.stage import Stage
+
+    planet, _ = Planets(Stage(files), files).read(name)
+    axes = 3 if any(one.position[2] for one in planet.particles) else 2
+    particles = {one.node.path: [round(part, 9) + 0.0 for part in one.position[:axes]] for one in planet.particles}
+    return {
+        "particles": particles,
+        "links": len(planet.springs),
+        "circuits": len(planet.circuits),
+        "wires": len(planet.wires),
+    }
 
 
 def _rig_contents(path: Path) -> dict[str, Any]:

@@ -11,6 +11,8 @@ class Hinge(msgspec.Struct, frozen=True):
     axis: Vec3
     range_rad: tuple[float, float]
     friction_nm: float = 0.0
+    muscle_nm: float = 0.0
+    """If it has a muscle, the most that this can exert."""
 
 
 class Link(msgspec.Struct, frozen=True):
@@ -21,6 +23,32 @@ class Link(msgspec.Struct, frozen=True):
     anchor: Vec3 = ZERO
     """This and the axes are in the body's own frame."""
     hinges: tuple[Hinge, ...] = ()
+
+
+class Masks(msgspec.Struct, frozen=True):
+    """Of one population, by its index. Scenery and loose things ignore these."""
+
+    own: int
+    rebounds_from: tuple[int, ...]
+    notices: tuple[int, ...]
+    """Overlaps with these are reported, and exert no force."""
+    rebounds_from_hands: bool
+    notices_hands: bool
+
+
+class Traits(msgspec.Struct, frozen=True):
+    """Of a part of a living thing."""
+
+    friction: float
+    masks: Masks | None = None
+    may_sleep: bool = False
+    probes: tuple[tuple[Vec3, float], ...] = ()
+    """Spheres, in its own frame, that report how near other things are."""
+    apart_from: tuple[int, ...] = ()
+    meets: tuple[int, ...] = ()
+    """Bodies of its own group that it collides with nevertheless."""
+    pinned_to: tuple[int, Vec3] | None = None
+    """It closes a loop: another body, and the point of this one that is pinned there."""
 
 
 class Body(msgspec.Struct, frozen=True):
@@ -35,6 +63,7 @@ class Body(msgspec.Struct, frozen=True):
     """Bodies that share one other than 0 pass through each other."""
     steered: bool = False
     """A joint moves it, so it has no weight."""
+    traits: Traits | None = None
 
     @property
     def geometry(self) -> tuple[str, Vec3, bool, bool]:

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from manikin.hand_skeleton import BONES_PER_FINGER, FINGER_COUNT
-from manikin.physics.model import FEELS_ALL, HAND_BITS, to_mujoco
+from manikin.physics.model import HAND_BITS, LOOSE_GROUP, TWIN_GROUP, to_mujoco
 from manikin.physics.proximity import Proximity
 from manikin_drivers.geometry import Pose, Vec3, conjugate, rotate
 
@@ -42,6 +42,7 @@ class HandBody:
         self._weld = model.equality(side).id
         self._grasp_geom = int(palm.geomadr[0])
         self._geoms = range(self._grasp_geom + 1, self._grasp_geom + 2 + _BONES)  # the palm, then the bones
+        self._ignored = np.zeros(0, np.intp)
         self._contacts: tuple[bool, int | None] = (True, None)
 
     def pose(self) -> Pose:
@@ -96,15 +97,16 @@ class HandBody:
             self._data.tree_asleep[tree] = _WIDE_AWAKE
 
     def set_contacts(self, *, solid: bool, ignoring: int | None) -> None:
-        """Whether the hand touches things at all, and one body that it passes through."""
+        """Whether the hand touches things at all, and one body that it passes through, with all linked to that."""
         if (solid, ignoring) == self._contacts:
             return
         model = self._model
-        for body_id, bit in ((self._contacts[1], self._bit), (ignoring, 0)):
-            if body_id is not None:
-                geoms, index = self._geoms_of(body_id), self._index[body_id]
-                mask = model.body_conaffinity[index] & (FEELS_ALL ^ self._bit) | bit
-                model.geom_conaffinity[geoms.start : geoms.stop] = model.body_conaffinity[index] = mask
+        self._ignored = self._ignored[model.geom_contype[self._ignored] != 0]  # one that has died stays withdrawn
+        model.geom_conaffinity[self._ignored] |= self._bit
+        root = -1 if ignoring is None else model.body_rootid[self._index[ignoring]]
+        is_felt = (model.geom_conaffinity & self._bit != 0) & (model.geom_group == LOOSE_GROUP)
+        self._ignored = np.flatnonzero(is_felt & (model.body_rootid[model.geom_bodyid] == root))
+        model.geom_conaffinity[self._ignored] &= ~self._bit
         geoms = self._geoms
         model.geom_contype[geoms.start : geoms.stop] = self._bit * solid
         model.body_contype[model.geom_bodyid[geoms.start : geoms.stop]] = self._bit * solid
@@ -125,7 +127,11 @@ class HandBody:
     def overlaps_anything(self, *, ignoring: int | None) -> bool:
         proximity = self._proximity
         near = proximity.near(proximity.solid, self._grasp_geom, _HAND_RADIUS_M)
-        return proximity.overlap(self._geoms, [geom for geom in near if proximity.geom_ids[geom] != ignoring])
+        ignored = () if ignoring is None else self._geoms_of(ignoring)
+        return proximity.overlap(
+            self._geoms,
+            [geom for geom in near if geom not in ignored and self._model.geom_conaffinity[geom] & self._bit],
+        )
 
     def overlaps(self, body_id: int) -> bool:
         return self._proximity.overlap(self._geoms, self._geoms_near_hand(body_id))
@@ -145,9 +151,11 @@ class HandBody:
             for first in self._geoms[1::BONES_PER_FINGER]
         ]
 
-    def _geoms_of(self, body_id: int) -> range:
-        first = int(self._model.body_geomadr[self._index[body_id]])
-        return range(first, first + self._model.body_geomnum[self._index[body_id]])
+    def _geoms_of(self, body_id: int) -> list[int]:
+        """With those of all that is linked to it."""
+        model = self._model
+        is_linked = model.body_rootid[model.geom_bodyid] == model.body_rootid[self._index[body_id]]
+        return list(np.flatnonzero(is_linked & (model.geom_group < TWIN_GROUP)).tolist())
 
     def _geoms_near_hand(self, body_id: int) -> list[int]:
         return self._proximity.near(np.array(self._geoms_of(body_id), np.intp), self._grasp_geom, _HAND_RADIUS_M)

@@ -8,22 +8,26 @@ from typing import Any
 
 import mujoco
 import numpy as np
+from msgspec.structs import replace
 
 from manikin.formats.mesh import Floats
 from manikin.formats.primitives import PRIMITIVES
 from manikin.hand_skeleton import BEND_AXIS, BEND_RANGE_RAD, fingers_of
-from manikin.physics.bodies import NO_SHAPE, Body
+from manikin.physics.bodies import NO_SHAPE, Body, Traits
 from manikin.ticks import TICK_S
-from manikin_drivers.geometry import RIGHT, Quat, Vec3, about
+from manikin_drivers.geometry import RIGHT, Quat, Vec3, about, add
 
 SUBSTEPS = 2
 
 # Geom groups, which rays choose from.
-FIXED_GROUP, LOOSE_GROUP, GHOST_GROUP, HUMAN_GROUP = range(4)
+FIXED_GROUP, LOOSE_GROUP, GHOST_GROUP, HUMAN_GROUP, TWIN_GROUP, PROBE_GROUP = range(6)
 # Contact bits. Things feel each other and both hands; a hand does not feel itself or the other.
 THING_BIT = 1
 HAND_BITS = {"left": 2, "right": 4}
-FEELS_ALL = THING_BIT | sum(HAND_BITS.values())
+_HANDS, _LIVING_BIT = sum(HAND_BITS.values()), 8
+FEELS_ALL = THING_BIT | _HANDS | _LIVING_BIT
+MOST_POPULATIONS = 12
+_REBOUND_SHIFT, _NOTICE_SHIFT = 4, 4 + MOST_POPULATIONS
 
 TORSO_PROBE = "torso"
 """A geom that touches nothing. It is moved about to measure how near the walls are."""
@@ -34,6 +38,8 @@ STEERED_INERTIA = (3.0,) * 3 + (0.06,) * 3
 """Added to a jointed body, so that a hand cannot push even a light one far off its joint within a tick."""
 
 _GEOM = mujoco.mjtGeom
+_FORCELESS = {"mass": 0, "margin": -10.0, "gap": 10.0}  # its overlaps are reported all the same
+_MUSCLE_STIFFNESS_PER_RAD = 6.0
 _FIRM = (0.999, 0.999, 0.001, 0.5, 2.0)  # or friction lets a bent link creep
 _STIFF_CONTACT = {"solref": (2 * TICK_S / SUBSTEPS, 1.0), "solimp": (0.9, 0.99, 0.003, 0.5, 2.0)}
 
@@ -87,6 +93,8 @@ def compile_model(bodies: Sequence[Body], sides: Sequence[str], pieces_of: Calla
     for body in bodies:
         nodes[body.id] = node = _add_node(nodes[body.link.parent] if body.link else spec.worldbody, body)
         _add_shape(spec, node, body, [] if body.shape in (*PRIMITIVES, NO_SHAPE) else pieces_of(body), meshes)
+        if body.traits:
+            _add_traits(spec, node, body, body.traits)
         groups[body.group * (body.shape != NO_SHAPE)].append(body)
     for one, other in (
         pair for group, members in groups.items() if group for pair in itertools.combinations(members, 2)
@@ -151,7 +159,17 @@ def _add_node(parent: Any, body: Body) -> Any:
             node.simple = False
         return node
     node.pos, node.quat = link.rest.position, to_mujoco(link.rest.orientation)
-    for hinge in link.hinges:
+    for number, hinge in enumerate(link.hinges):
+        if hinge.muscle_nm:
+            strength = hinge.muscle_nm
+            node.add_joint(
+                name=f"{body.id}.{number}",
+                pos=link.anchor,
+                axis=hinge.axis,
+                armature=0.004 * strength,
+                damping=0.15 * strength,
+            )
+            continue
         node.add_joint(
             pos=link.anchor,
             axis=hinge.axis,
@@ -191,6 +209,53 @@ def _add_shape(spec: Any, node: Any, body: Body, pieces: list[Floats], meshes: s
         node.explicitinertial, node.mass = True, body.mass_kg
         node.ipos, node.iquat = (points.min(0) + points.max(0)) / 2, (1, 0, 0, 0)
         node.inertia = body.mass_kg * (squares.sum() - squares) / 12
+
+
+def _add_traits(spec: Any, node: Any, body: Body, traits: Traits) -> None:
+    geom, name = node.geoms[0], str(body.id)
+    geom.name, geom.priority, geom.condim, geom.friction = name, 1, 3, (max(traits.friction, 0.02), 0.005, 0.0001)
+    if body.mass_kg and not body.link and not traits.may_sleep:
+        node.sleep = mujoco.mjtSleepPolicy.mjSLEEP_NEVER
+    if traits.may_sleep:  # or it would roll for ever
+        geom.condim, geom.friction = 6, (max(traits.friction, 0.02), 0.005, 0.01)
+    if masks := traits.masks:
+        geom.contype = _LIVING_BIT | 1 << _REBOUND_SHIFT + masks.own
+        geom.conaffinity = (
+            sum(1 << _REBOUND_SHIFT + other for other in masks.rebounds_from) | _HANDS * masks.rebounds_from_hands
+        )
+        if noticed := sum(1 << _NOTICE_SHIFT + other for other in masks.notices) | _HANDS * masks.notices_hands:
+            node.add_geom(
+                contype=1 << _NOTICE_SHIFT + masks.own,
+                conaffinity=noticed,
+                group=TWIN_GROUP,
+                **_primitive(_swollen(body)) | _FORCELESS,
+            )
+    for number, (point, radius_m) in enumerate(traits.probes):
+        shape = {"type": _GEOM.mjGEOM_SPHERE, "size": (radius_m, 0, 0), "pos": point, **_FORCELESS}
+        node.add_geom(
+            name=f"{name}.{number}", contype=_LIVING_BIT, conaffinity=geom.conaffinity, group=PROBE_GROUP, **shape
+        )
+    for number, hinge in enumerate(body.link.hinges if body.link else ()):
+        joint, most = f"{name}.{number}", hinge.muscle_nm
+        muscle = spec.add_actuator(
+            name=joint, target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcelimited=True, forcerange=(-most, most)
+        )
+        muscle.set_to_position(kp=_MUSCLE_STIFFNESS_PER_RAD * most)
+    for other in traits.apart_from:
+        spec.add_exclude(bodyname1=name, bodyname2=str(other))
+    for other in traits.meets:
+        spec.add_pair(geomname1=name, geomname2=str(other), **_STIFF_CONTACT)
+    if traits.pinned_to:
+        other, point = traits.pinned_to
+        pin = spec.add_equality(
+            type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=name, name2=str(other)
+        )
+        pin.data[:3] = point
+
+
+def _swollen(body: Body) -> Body:
+    """So that two which rebound from each other are still found to overlap."""
+    return replace(body, scale=add(body.scale, (0.004, 0.004, 0.004)))
 
 
 def _primitive(body: Body) -> dict[str, Any]:

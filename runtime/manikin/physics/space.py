@@ -1,6 +1,7 @@
 """The running physics: bodies by id, in the runtime's conventions."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import mujoco
@@ -10,15 +11,17 @@ from numpy.typing import NDArray
 from manikin.files import WorldFiles
 from manikin.formats.mesh import Floats, area_vectors
 from manikin.physics.bodies import Body
+from manikin.physics.compiled import Compiled
+from manikin.physics.contacts import Contacts, real_contacts
 from manikin.physics.convex_pieces import convex_pieces
-from manikin.physics.hand import GROUND_ID, HAND_IDS, HandBody
+from manikin.physics.hand import HandBody
 from manikin.physics.model import (
     FIXED_GROUP,
     GHOST_GROUP,
     LOOSE_GROUP,
+    PROBE_GROUP,
     SUBSTEPS,
     TORSO_PROBE,
-    compile_model,
     to_mujoco,
 )
 from manikin.physics.proximity import Proximity
@@ -26,7 +29,6 @@ from manikin.physics.steering import Steering
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose, Vec3, add, direction, scaled, subtract
 
-_BODY = int(mujoco.mjtObj.mjOBJ_BODY)
 _SMALLEST_AREA_M2 = 1e-11
 _ALL_STATE = int(mujoco.mjtState.mjSTATE_INTEGRATION)
 
@@ -37,8 +39,8 @@ def _groups(*chosen: int) -> NDArray[np.uint8]:
 
 _FIXED_SOLIDS, _ALL_THINGS = _groups(FIXED_GROUP), _groups(FIXED_GROUP, LOOSE_GROUP, GHOST_GROUP)
 
-Contacts = dict[tuple[int, int], Vec3]
-"""For each pair of ids that touch, lower first, a point where they do."""
+_NO_CONTACTS = Contacts(np.zeros(0, np.intp), np.zeros((0, 3)))
+_COMPILER = ThreadPoolExecutor(1, "manikin-compiler")
 
 
 class Hit(NamedTuple):
@@ -49,6 +51,7 @@ class Hit(NamedTuple):
 
 
 class Space:
+    compiled: Compiled
     steering: Steering
     _proximity: Proximity
 
@@ -61,7 +64,7 @@ class Space:
         self._model: Any = None
         self._data: Any = None
         self._index: dict[int, int] = {}
-        self._rows: NDArray[np.intp] = np.zeros(0, np.intp)
+        self._expected: tuple[tuple[Body, ...], Future[Compiled]] | None = None
         self._geom_ids: list[int] = []
         self._hit_geom, self._hit_normal = np.zeros(1, np.int32), np.zeros(3)
 
@@ -78,9 +81,20 @@ class Space:
                 data.qvel[first : first + 3] = velocity
         self.reset()
 
+    def expect(self, bodies: tuple[Body, ...]) -> None:
+        """Compiles these in another thread, in case `arrange` is given them. The result is the same either way."""
+        self._expected = (bodies, _COMPILER.submit(Compiled, bodies, self._sides, self._pieces_of))
+
+    def withdraw(self, body_ids: Sequence[int]) -> None:
+        """Until the next compilation leaves them out, these touch nothing and no ray meets them."""
+        model, geoms = self._model, np.isin(self.compiled.geom_ids, body_ids)
+        model.geom_contype[geoms] = model.geom_conaffinity[geoms] = 0
+        model.body_contype[model.geom_bodyid[geoms]] = model.body_conaffinity[model.geom_bodyid[geoms]] = 0
+        model.geom_group[geoms] = PROBE_GROUP
+
     def place(self, body_id: int, pose: Pose) -> None:
         """Puts a loose body somewhere, at rest, with all that is linked to it."""
-        if (root := self._ids[self._model.body_rootid[self._index[body_id]]]) != body_id:
+        if (root := int(self.compiled.ids[self._model.body_rootid[self._index[body_id]]])) != body_id:
             pose = pose.compose(self.pose(body_id).inverse().compose(self.pose(root)))
         self._set_pose(root, pose)
         mujoco.mj_kinematics(self._model, self._data)
@@ -109,25 +123,19 @@ class Space:
         """Wakes everything. What sleeps is not in the saved state, so a live run must do this at keyframes."""
         self.restore(self.save())
 
-    def step(self) -> Contacts:
-        model, data, ids = self._model, self._data, self._geom_ids
-        contacts: Contacts = {}
+    def step(self, before_substep: Callable[[], None]) -> Contacts:
+        model, data, found = self._model, self._data, []
         for _ in range(SUBSTEPS):
+            before_substep()
             try:
                 mujoco.mj_step(model, data)
             except mujoco.FatalError as error:
                 raise InputError(
                     f"the physics gave up ({str(error).splitlines()[0]}). Look for many loose things in one place."
                 ) from None
-            if data.ncon:
-                found = data.contact
-                for (a, b), (x, y, z) in zip(found.geom.tolist(), found.pos.tolist(), strict=True):
-                    contacts.setdefault((ids[a], ids[b]) if ids[a] < ids[b] else (ids[b], ids[a]), (x, y, z))
+            found += [real_contacts(self.compiled)] if data.ncon else []
         mujoco.mj_kinematics(model, data)  # a step leaves poses as they were before it
-        for side, hand in self.hands.items():
-            for body_id in [b for a, b in contacts if a == HAND_IDS[side]]:
-                hand.keep_awake(body_id)
-        return contacts
+        return Contacts(*map(np.concatenate, zip(*found, strict=True))) if found else _NO_CONTACTS
 
     def motion_bytes(self) -> bytes:
         return self._data.qpos.tobytes() + self._data.qvel.tobytes()
@@ -143,14 +151,11 @@ class Space:
 
     def poses(self) -> Floats:
         """A row of position and orientation for each of `bodies`."""
-        return np.hstack([self._data.xpos[self._rows], self._data.xquat[self._rows][:, [1, 2, 3, 0]]])
-
-    def centres(self, body_ids: Sequence[int]) -> Floats:
-        return self._data.xipos[[self._index[body_id] for body_id in body_ids]]
+        return np.hstack([self._data.xpos, self._data.xquat[:, [1, 2, 3, 0]]])[self.compiled.rows]
 
     def pressure_n(self, pair: tuple[int, int]) -> float:
         """The force with which two bodies press on each other."""
-        ids, force, total = self._geom_id_array[self._data.contact.geom], np.zeros(6), 0.0
+        ids, force, total = self.compiled.geom_ids[self._data.contact.geom], np.zeros(6), 0.0
         for contact in np.flatnonzero(
             (ids.min(1, initial=pair[1]) == pair[0]) & (ids.max(1, initial=pair[0]) == pair[1])
         ):
@@ -190,28 +195,19 @@ class Space:
         return [direction(subtract(gap.end, gap.start)) for gap in gaps if 0 < gap.distance_m < reach_m]
 
     def _rebuild(self, bodies: tuple[Body, ...]) -> None:
-        old_model, old_data, old_index = self._model, self._data, self._index
-        model = self._model = compile_model(bodies, self._sides, self._pieces_of)
-        data = self._data = mujoco.MjData(model)
-        self._index = {GROUND_ID: 0} | {HAND_IDS[side]: model.body(side).id for side in self._sides}
-        self._index |= {body.id: mujoco.mj_name2id(model, _BODY, str(body.id)) for body in bodies}
-        self._rows = np.array([self._index[body.id] for body in bodies], np.intp)
-        own = {index: body_id for body_id, index in self._index.items()}
-        self._ids = [own.get(index, own[root]) for index, root in enumerate(model.body_rootid.tolist())]
-        self._geom_id_array = np.array(self._ids)[model.geom_bodyid]
-        self._geom_ids = self._geom_id_array.tolist()
-        self.steering = Steering(model, data, self._index)
-        self._proximity = Proximity(model, data, self._geom_ids)
-        self.hands = {side: HandBody(side, model, data, self._index, self._proximity) for side in self._sides}
-        before = {body.id: (body.link, bool(body.mass_kg)) for body in self.bodies}
-        kept = [body.id for body in bodies if before.get(body.id) == (body.link, bool(body.mass_kg))]
-        pairs = [(old_index[body_id], self._index[body_id]) for body_id in kept]
-        pairs += [
-            (index, index) for index, body_id in enumerate(self._ids) if body_id < 0 and old_model
-        ]  # hands come first
-        self.bodies = bodies
-        for old, new in pairs:
-            _carry_over(old_model, old_data, old, model, data, new)
+        expected, self._expected = self._expected, None
+        new = (
+            expected[1].result()
+            if expected and expected[0] == bodies
+            else Compiled(bodies, self._sides, self._pieces_of)
+        )
+        if self._model is not None:
+            new.carry_over(self.compiled)
+        self.compiled, self.bodies, self._model, self._data, self._index = new, bodies, new.model, new.data, new.index
+        self._geom_ids = new.geom_ids.tolist()
+        self.steering = Steering(new.model, new.data, new.index)
+        self._proximity = Proximity(new.model, new.data, self._geom_ids)
+        self.hands = {side: HandBody(side, new.model, new.data, new.index, self._proximity) for side in self._sides}
 
     def _pieces_of(self, body: Body) -> list[Floats]:
         """Convex pieces or, for a body that only rays meet, its own triangles as one piece."""
@@ -225,15 +221,3 @@ class Space:
             else:  # the first triangle twice, because MuJoCo wants four points
                 self._pieces[body.geometry] = [np.concatenate([corners[:1], corners]).reshape(-1, 3)]
         return self._pieces[body.geometry]
-
-
-def _carry_over(old_model: Any, old_data: Any, old: int, model: Any, data: Any, new: int) -> None:
-    """Gives a body the pose and motion that it had in the model before."""
-    if not (dofs := model.body_dofnum[new]):
-        model.body_pos[new], model.body_quat[new] = old_model.body_pos[old], old_model.body_quat[old]
-        return
-    start, dof = model.jnt_qposadr[model.body_jntadr[new]], model.body_dofadr[new]
-    old_start, old_dof = old_model.jnt_qposadr[old_model.body_jntadr[old]], old_model.body_dofadr[old]
-    size = dofs + (dofs == 6)  # a free joint's quaternion has four parts
-    data.qpos[start : start + size] = old_data.qpos[old_start : old_start + size]
-    data.qvel[dof : dof + dofs] = old_data.qvel[old_dof : old_dof + dofs]

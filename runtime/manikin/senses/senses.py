@@ -1,7 +1,7 @@
 """Turns what reaches an envelope into messages. A signal is told once, and again if it halves, doubles or fades."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,9 +11,10 @@ from manikin.files import WorldFiles
 from manikin.formats.mesh import Floats
 from manikin.formats.object_type import Noise
 from manikin.frame import Sound
+from manikin.physics.contacts import NOW, Pair
 from manikin.physics.hand import HAND_IDS
 from manikin.senses.organs import HEAD_ID, HUMAN, Organ, organs_on
-from manikin.senses.spread import arriving, nearby_pairs
+from manikin.senses.spread import arriving, nearby_pairs, summed_at
 from manikin.ticks import TICK_HZ
 from manikin.world import messages as om
 from manikin.world.messages import VH, Message, canonical
@@ -61,10 +62,7 @@ class Senses:
         self._by_body: dict[int, Organ] = {}
         self._noises: dict[tuple[str, str], list[tuple[Organ, Noise]]] = {}
 
-    def step(
-        self, presence: Presence, contacts: Collection[tuple[int, int]], touching: Collection[tuple[int, int]]
-    ) -> None:
-        """`contacts` are this tick's. `touching` also has those that are asleep, or have only just parted."""
+    def step(self, presence: Presence, touching: Mapping[Pair, int]) -> None:
         self._presence, self.felt_by = presence, {}
         if (key := (self._stage.revision, self.state.human, tuple(presence.places))) != self._built_for:
             self._built_for = key
@@ -72,7 +70,7 @@ class Senses:
         if self.state.shown:
             self.state.shown = [line for line in self.state.shown if line[0] > self.tick]
         if self._organs or self.state.felt or self.state.afar:
-            self._feel(contacts, touching)
+            self._feel(touching)
             if self.tick % SMELL_TICKS == 0:
                 self.state.afar = self._told(self.state.afar, self._smells() | self._neighbours())
 
@@ -96,6 +94,22 @@ class Senses:
                 heard[ear.owner] = (level, ear)
         for level, ear in heard.values():
             self._tell(om.OM_NOISE, ear, owner, place, noise.value, (level,))
+
+    def human_scent(self) -> tuple[Floats, float]:
+        """Where `VH`'s head and hands are, and how strongly each smells."""
+        level = (
+            Organ.of(HEAD_ID, VH, HUMAN, self.state.human, capped=False).smell if self.state.human else HUMAN.smell_max
+        )
+        return np.array(list(self._presence.places.values())), level
+
+    def smell_at(self, points: Floats) -> Floats:
+        sources = [organ for organ in self._organs if organ.smell > 0 and organ.owner != VH]
+        human, level = self.human_scent()
+        places, levels = (
+            np.vstack([self._places(sources), human / self.unit_m]),
+            [one.smell for one in sources] + [level] * len(human),
+        )
+        return summed_at(points / self.unit_m, places, np.array(levels))
 
     def _build(self) -> None:
         self._organs, self._by_body = organs_on(self._stage, self._files)
@@ -169,7 +183,7 @@ class Senses:
             if gap_m <= organ.near_m / (_KEPT_SHARE if (om.OM_NEAR, organ.id, HEAD_ID) in self.state.afar else 1)
         }
 
-    def _feel(self, contacts: Collection[tuple[int, int]], touching: Collection[tuple[int, int]]) -> None:
+    def _feel(self, touching: Mapping[Pair, int]) -> None:
         by_body, before, space = self._by_body, self.state.felt, self._stage.space
         held = {(hand, thing): _GRIP_N for hand, thing in self._presence.holding.items() if thing in self._stage.by_id}
         held |= {
@@ -195,7 +209,9 @@ class Senses:
                 if (touch := (om.OM_TOUCH, own.id, sender)) in before:
                     now[touch] = before[touch]
                 elif (
-                    envelope.touch_threshold >= 0 and (pair in held or pair in contacts) and (other or own.owner != VH)
+                    envelope.touch_threshold >= 0
+                    and (pair in held or touching[pair] == NOW)
+                    and (other or own.owner != VH)
                 ):
                     levels[om.OM_TOUCH] = (
                         held[pair] if pair in held else space.pressure_n(pair),

@@ -13,6 +13,12 @@ def arriving(strength: Floats | float, distance_squared: Floats) -> Floats:
     return strength / np.maximum(1.0, distance_squared)
 
 
+def summed_at(points: Floats, places: Floats, strengths: Floats) -> Floats:
+    """`strengths` has one for each place, or a row of those for each point."""
+    squares = (points**2).sum(1)[:, None] + (places**2).sum(1) - 2 * np.einsum("pa,sa->ps", points, places)
+    return arriving(strengths, squares).sum(1)
+
+
 def nearby_pairs(sources: Floats, reaches: Floats, receivers: Floats, spare: int) -> tuple[Indices, Indices]:
     """Receivers and sources that may be within the source's reach.
 

@@ -36,6 +36,8 @@ _MESSAGE_FIELDS: dict[str, Expression] = {
 }
 READ_ONLY = frozenset({*_MESSAGE_FIELDS, "sceneno"})
 
+WORLD_FUNCTIONS: dict[str, tuple[int, Callable[..., Value]]] = {}
+"""By name: how many values each takes after the world."""
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _EQUALITY = {"=": operator.eq, "==": operator.eq, "!=": operator.ne}
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -155,10 +157,13 @@ class Expressions:
 
     def _call(self, node: Node) -> Expression:
         name, *arguments = node.children
-        if str(name).lower() not in self._functions:
-            raise self.error(node, f"'{name}' gives no value. {suggestion(str(name), self._functions)}")
-        count, function = self._functions[str(name).lower()]
+        if (word := str(name).lower()) not in (known := {**self._functions, **WORLD_FUNCTIONS}):
+            raise self.error(node, f"'{name}' gives no value. {suggestion(str(name), known)}")
+        count, function = known[word]
         if len(arguments) != count:
             raise self.error(node, f"'{name}' has {len(arguments)} arguments. Give it {count}.")
+        if word in WORLD_FUNCTIONS:
+            world, values = self.world, [self.value(argument) for argument in arguments]
+            return lambda message: function(world, *[value(message) for value in values])
         operands = [self.number(argument) for argument in arguments]
         return lambda message: function(*[operand(message) for operand in operands])

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from manikin.vorl import body_commands  # noqa: F401 (it registers its statements)
+from manikin.vorl import body_commands, life_commands  # noqa: F401 (they register their statements)
 from manikin.vorl.commands import COMMANDS
 from manikin.vorl.expressions import AXES, READ_ONLY, Expressions, as_number, field_key
 from manikin.vorl.parser import Node, place_of
 from manikin.world.live import Actor, LiveWorld
 from manikin.world.look import find_shape
-from manikin.world.messages import GROUND, VH, Message, canonical, is_predefined
+from manikin.world.messages import GROUND, OM_MEET, OM_UPDATE, VH, Message, canonical, is_predefined
 from manikin_drivers.errors import InputError, suggestion
 
 Statement = Callable[[Message], None]
@@ -47,6 +47,8 @@ class _Compiler:
         nodes = [node for rule in rules for node in rule.iter_subtrees()]
         assignments: list[Any] = [node.children for node in nodes if node.data == "assignment"]
         assigned = {str(target.children[0]) for target, _ in assignments if target.data == "name"}
+        if {canonical(str(node.children[0])) for node in nodes if node.data == "name"} & {OM_MEET, OM_UPDATE}:
+            world.ecosystem.listeners.add(actor.name)
         self._world, self._actor, self._label = world, actor, label
         self._expressions = Expressions(world, actor, label, assigned)
         self._error = self._expressions.error
@@ -166,6 +168,10 @@ class _Compiler:
                 kind in ("target", "reference") and word != GROUND and not world.has_python
             ):  # Python may add it later
                 world.actor(word)
+            elif kind == "records":
+                world.files.records(word, "")
+            elif kind == "planet" and not world.has_python:
+                world.planets.read(word)
             elif kind == "image" and word:
                 world.files.image(word)
             elif kind == "model" and find_shape(word, world.files, world.unit_m, world.unit_m) is None:

@@ -10,9 +10,14 @@ import msgspec
 from msgspec.structs import replace
 
 from manikin.files import WorldFiles
+from manikin.formats.framsticks_file import Geno
+from manikin.formats.mesh import Floats
 from manikin.formats.object_type import Noise
-from manikin.frame import SIDES
 from manikin.joints.linkage import Linkage, LinkageState, Pull, Tie
+from manikin.life.creature import Creature
+from manikin.life.ecosystem import Ecosystem, EcosystemState
+from manikin.life.planets import Planets, PlanetState
+from manikin.physics.contacts import NOW, Contacts, Touching
 from manikin.physics.hand import GROUND_ID, HAND_IDS
 from manikin.senses.organs import HEAD_ID, with_changes
 from manikin.senses.senses import Presence, Senses, SensesState
@@ -31,7 +36,7 @@ BASE_MESSAGES_PER_TICK, MESSAGES_PER_OBJECT = 500, 4
 Value = float | str
 """A number or a symbol."""
 
-_PARTED_TICKS = 9  # a contact that breaks for less than this is the same contact
+_SIDES = {body_id: side for side, body_id in HAND_IDS.items()}
 
 
 @dataclass
@@ -72,6 +77,8 @@ class WorldState(msgspec.Struct):
     rearranged: bool
     linkage: LinkageState
     senses: SensesState
+    ecosystem: EcosystemState
+    planets: list[PlanetState]
 
 
 class LiveWorld:
@@ -85,6 +92,8 @@ class LiveWorld:
         self.mail = Mailroom()
         self.linkage = Linkage(self.stage)
         self.senses = Senses(self.stage, files, self.post)
+        self.ecosystem = Ecosystem(self.stage, files, self.random, self.post)
+        self.planets = Planets(self.stage, files)
         self.human = HumanLink()
         self.each_tick: list[Callable[[], object]] = []
         self.has_python = False
@@ -98,22 +107,30 @@ class LiveWorld:
         self.newly_touched: set[int] = set()
         """The bodies that began a contact in the last tick."""
         self._timers: dict[tuple[str, str], int] = {}
-        self._touching: dict[tuple[int, int], int] = {}
+        self.touching = Touching()
 
     def start(self, hand_sides: Sequence[str]) -> None:
         self.started = True
         self.stage.open(hand_sides)
         self._tell_scene(om.OM_PAINT)
+        self.ecosystem.settle(self.tick, at_once=True)
         self.linkage.solve((), (), self._report_joint)
         self.stage.commit()
+        self.ecosystem.prepare()
 
     def step(self) -> None:
         human, senses = self.human, self.senses
         self.linkage.steer()
-        self._report_collisions(contacts := self.stage.space.step())
+        self.ecosystem.flex()
+        self._report_collisions(self.stage.space.step(self.planets.pull))
         senses.unit_m, senses.tick = self.unit_m, self.tick
         holding = {hand: pull.body_id for hand, pull in human.pulls.items()}
-        senses.step(Presence({HEAD_ID: human.head, **human.palms}, holding), contacts, self._touching)
+        senses.step(Presence({HEAD_ID: human.head, **human.palms}, holding), self.touching.pairs)
+        self.ecosystem.step(self.scenes.current.members, senses.human_scent)
+        if self.planets.states:
+            touched = {one for pair, seen in self.touching.pairs.items() if seen == NOW for one in pair}
+            self.planets.step(touched | set(holding.values()), self._smell_at)
+        scene = self.scenes.current
         for name, message_id in [key for key, due in self._timers.items() if due <= self.tick]:
             del self._timers[name, message_id]
             self.post(Message(message_id, name, name))
@@ -121,9 +138,17 @@ class LiveWorld:
             callback()
         self.mail.dispatch(self._deliver, self._message_limit())
         if self.linkage.state.ties:
-            touched = {self.stage.root_of(one).id for pair in contacts for one in pair if one in self.stage.by_id}
+            touched = {
+                self.stage.root_of(one).id
+                for pair, seen in self.touching.pairs.items()
+                if seen == NOW
+                for one in pair
+                if one in self.stage.by_id
+            }
             self.linkage.solve(human.pulls.values(), touched, self._report_joint)
+        self.ecosystem.settle(self.tick, at_once=self.scenes.current is not scene)
         self.stage.commit()
+        self.ecosystem.prepare()
         self.tick += 1
 
     def actor(self, name: str) -> Actor:
@@ -147,8 +172,11 @@ class LiveWorld:
 
     def draw(self, actor: Actor, descriptor: str, position: Vec3) -> None:
         """An object that is not in the current scene has nowhere to draw."""
-        if actor.name in self.scenes.current.members or actor.name == VH:
+        if self.is_present(actor):
             self.stage.draw((actor.name, descriptor), actor.looks[descriptor], position)
+
+    def is_present(self, actor: Actor) -> bool:
+        return actor.name in self.scenes.current.members or actor.name == VH
 
     def restyle(self, actor: Actor, descriptor: str, **changes: Any) -> None:
         """Changes a descriptor, and its picture if it is shown."""
@@ -180,6 +208,10 @@ class LiveWorld:
         self.linkage.link(
             (actor.name, descriptor), (name, reference_descriptor), actor.looks.get(descriptor, Look()).joint
         )
+
+    def create(self, actor: Actor, geno: Geno, place: Vec3 | None, heading_deg: float | None) -> Creature | None:
+        """Like drawing, this does nothing outside the object's scenes."""
+        return self.ecosystem.create(actor.name, geno, place, heading_deg) if self.is_present(actor) else None
 
     def add_to_scene(self, scene: Scene, name: str) -> None:
         if self.actor(name).name != VH and name not in scene.members:
@@ -216,13 +248,15 @@ class LiveWorld:
             self.mail.pending(),
             self.mail.overruns,
             [(*key, due) for key, due in self._timers.items()],
-            [(*pair, seen) for pair, seen in self._touching.items()],
+            self.touching.save(),
             self.random.getstate(),
             self.human,
             self.stage.save(),
             self.stage.rearranged,
             self.linkage.state,
             self.senses.state,
+            self.ecosystem.save(),
+            self.planets.save(),
         )
 
     def restore(self, state: WorldState) -> None:
@@ -234,10 +268,16 @@ class LiveWorld:
         self.mail.replace_pending(state.pending)
         self.mail.overruns = state.overruns
         self._timers = {(name, message_id): due for name, message_id, due in state.timers}
-        self._touching = {(a, b): seen for a, b, seen in state.touching}
+        self.touching = Touching(state.touching)
         self.random.setstate(state.random)
         self.stage.restore(state.stage)
         self.stage.rearranged, self.linkage.state, self.senses.state = state.rearranged, state.linkage, state.senses
+        self.ecosystem.restore(state.ecosystem)
+        self.planets.restore(state.planets)
+
+    def _smell_at(self, points: Floats) -> Floats:
+        """Of `VH`, of all envelopes, and of the creatures' energy."""
+        return self.senses.smell_at(points) + self.ecosystem.smell_at(points)
 
     def _message_limit(self) -> int:
         return BASE_MESSAGES_PER_TICK + MESSAGES_PER_OBJECT * len(self.actors)
@@ -299,23 +339,16 @@ class LiveWorld:
             x, y, z = map(whole, (*values, 0, 0)[:3])
             self.post(Message(om.OM_JOINT, tie.own[0], tie.own[0], x, y, z, tie.own[1], values=values))
 
-    def _report_collisions(self, contacts: dict[tuple[int, int], Vec3]) -> None:
+    def _report_collisions(self, contacts: Contacts) -> None:
         space = self.stage.space
         self.newly_touched.clear()
-        for pair, point in contacts.items():
-            if pair not in self._touching:
-                self.newly_touched.update(pair)
-                first, second = map(self.owner_of, pair)
-                side = next((side for side in SIDES if HAND_IDS[side] == pair[0]), "")
-                for target, sender in ((first, second), (second, first)):
-                    if target not in (GROUND, sender) and (target != VH or self.actors[VH].handlers):
-                        self.post_at(point, om.OM_COLLIDE, target, sender, side)
-            self._touching[pair] = self.tick
-        if self.tick % _PARTED_TICKS == 0:
-            self._touching = {
-                (a, b): seen
-                for (a, b), seen in self._touching.items()
-                if space.has(a)
-                and space.has(b)
-                and (self.tick - seen < _PARTED_TICKS or (space.is_still(a) and space.is_still(b)))
-            }
+        for pair, point in self.touching.update(contacts, self.tick):
+            self.newly_touched.update(pair)
+            first, second = map(self.owner_of, pair)
+            for target, sender in ((first, second), (second, first)):
+                if target not in (GROUND, sender) and (target != VH or self.actors[VH].handlers):
+                    self.post_at(point, om.OM_COLLIDE, target, sender, _SIDES.get(pair[0], ""))
+        self.touching.forget(self.tick, space.has, space.is_still)
+        if space.hands:
+            for hand, thing in [pair for pair, seen in self.touching.pairs.items() if pair[0] < 0 and seen == NOW]:
+                space.hands[_SIDES[hand]].keep_awake(thing)

@@ -11,6 +11,7 @@ from manikin.files import TYPE_SUFFIX, WorldFiles
 from manikin.formats.models import MODEL_SUFFIXES
 from manikin.vorl.compiler import install_vorl
 from manikin.world.live import LiveWorld
+from manikin.world.menagerie import LIVING_SUFFIXES, furnish_menagerie
 from manikin.world.plain_room import furnish_plain_room
 from manikin.world.python_api import LOADING
 from manikin_drivers.errors import InputError
@@ -18,7 +19,7 @@ from manikin_drivers.files import decode_text
 
 PLAIN_ROOM = ""
 """The name of the world that has no file."""
-WORLD_SUFFIXES = (".vorl", ".py", TYPE_SUFFIX, *MODEL_SUFFIXES)
+WORLD_SUFFIXES = (".vorl", ".py", TYPE_SUFFIX, *LIVING_SUFFIXES, *MODEL_SUFFIXES)
 
 _MODULE_NAME = "__manikin_world__"
 
@@ -32,6 +33,8 @@ def load_world(name: str, files: WorldFiles, seed: int) -> LiveWorld:
     suffix = PurePosixPath(name).suffix.lower()
     if name == PLAIN_ROOM or suffix in (*MODEL_SUFFIXES, TYPE_SUFFIX):
         furnish_plain_room(world, name)
+    elif suffix in LIVING_SUFFIXES:
+        furnish_menagerie(world, name)
     elif suffix == ".py":
         _run_python(world, name)
     elif suffix == ".vorl":

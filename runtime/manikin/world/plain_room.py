@@ -18,11 +18,11 @@ def furnish_plain_room(world: LiveWorld, model: str) -> None:
     for side in (-_HALF_WIDTH_M, _HALF_WIDTH_M):
         for size, (x, z) in (((6.1, _HEIGHT_M, 0.1), (0.0, side)), ((0.1, _HEIGHT_M, 6.1), (side, 0.0))):
             walls[f"wall {x} {z}"] = (Look("box", size_m=size, color=(214, 210, 200)), (x, _HEIGHT_M / 2, z))
-    _add(world, "room", walls)
+    add_furniture(world, "room", walls)
     if not model:
         return
     plinth = Look("cylinder", size_m=(0.5, _PLINTH_HEIGHT_M, 0.5), color=(90, 94, 104))
-    _add(world, "plinth", {"look": (plinth, (0.0, _PLINTH_HEIGHT_M / 2, -_MODEL_DISTANCE_M))})
+    add_furniture(world, "plinth", {"look": (plinth, (0.0, _PLINTH_HEIGHT_M / 2, -_MODEL_DISTANCE_M))})
     if is_type(model):
         boxes = np.array(list(world.files.object_type(model).bounds().values()))
         low, high = boxes[:, 0].min(0), boxes[:, 1].max(0)
@@ -31,10 +31,10 @@ def furnish_plain_room(world: LiveWorld, model: str) -> None:
     scale = _MODEL_SIZE_M / (float((high - low).max()) or 1.0)
     x, _, z = ((low + high) / 2 * scale).tolist()
     position = (-x, _PLINTH_HEIGHT_M - float(low[1]) * scale, -_MODEL_DISTANCE_M - z)
-    _add(world, "model", {"look": (Look(model, natural_scale_m=scale), position)})
+    add_furniture(world, "model", {"look": (Look(model, natural_scale_m=scale), position)})
 
 
-def _add(world: LiveWorld, name: str, pictures: dict[str, tuple[Look, Vec3]]) -> None:
+def add_furniture(world: LiveWorld, name: str, pictures: dict[str, tuple[Look, Vec3]]) -> None:
     actor = world.actors[name] = Actor(name, looks={key: look for key, (look, _) in pictures.items()})
 
     def paint(message: Message) -> None:

@@ -1,7 +1,9 @@
 """What is drawn, and its bodies in the physics. Scripts' changes reach the physics once a tick."""
 
 import hashlib
-from collections.abc import Sequence
+import itertools
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -9,8 +11,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from manikin.files import WorldFiles, is_type
+from manikin.formats.mesh import Floats, unit_rows
 from manikin.frame import TEXT_SHAPE, Color, Scenery, Visual
-from manikin.physics.bodies import NO_SHAPE, Body, Link
+from manikin.physics.bodies import NO_SHAPE, Body, Link, Traits
 from manikin.physics.space import Space
 from manikin.world.assembly import parts_of
 from manikin.world.look import Look, check_point, visual_of
@@ -40,10 +43,15 @@ class Picture(msgspec.Struct):
     bends: bool = False
     group: int = 0
     steered: bool = False
+    traits: Traits | None = None
+    hidden: bool = False
+    """It has died, and stays in the physics only until that is next compiled."""
+    spans: tuple[int, int] | None = None
+    """It has no body, and is drawn from one picture to another."""
 
     @property
     def body(self) -> Body | None:
-        if self.look.shape == TEXT_SHAPE:
+        if self.look.shape == TEXT_SHAPE or self.spans:
             return None
         mass_kg = _FRAME_KG * self.is_loose if self.visual.shape == NO_SHAPE else self.look.mass_kg
         return Body(
@@ -55,6 +63,7 @@ class Picture(msgspec.Struct):
             self.link,
             self.group or self.root,
             self.steered,
+            self.traits,
         )
 
     @property
@@ -68,6 +77,12 @@ class StageState(msgspec.Struct):
     sky: Color
     ground: Color
     physics: bytes
+
+
+def _between(starts: NDArray[Any], ends: NDArray[Any]) -> Floats:
+    """Poses half way, whose y runs from one to the other."""
+    x, y, z = unit_rows(ends - starts.astype(float)).T
+    return np.hstack([(starts + ends) / 2, unit_rows(np.column_stack([z + 1e-9, np.zeros_like(x), -x, 1 + y]))])
 
 
 class Stage:
@@ -92,7 +107,7 @@ class Stage:
         self._changed = True
         self._poses = np.zeros((0, 7), np.float32)
         self._body_rows: NDArray[np.intp] = np.zeros(0, np.intp)
-        self._drawn_rows = self._body_rows
+        self._drawn_rows, self._span_rows = self._body_rows, np.zeros((3, 0), np.intp)
 
     def open(self, hand_sides: Sequence[str]) -> None:
         self.space = Space(self._files, hand_sides)
@@ -118,6 +133,26 @@ class Stage:
         for one in (picture, *self.parts(picture)):
             one.placings += 1
         self._launched.pop(picture.id, None)
+        self._changed = True
+
+    def reserve(self, key: Key, look: Look, pose: Pose, **details: Any) -> Picture:
+        """A picture that is not drawn until it is admitted."""
+        self._next_id += 1
+        return Picture(self._next_id - 1, key, look, visual_of(key[0], look, self._files), pose, **details)
+
+    def admit(self, picture: Picture) -> None:
+        self._register(picture)
+        self._changed = True
+        if picture.link is None:
+            self.put(picture, picture.placed)
+
+    def expect(self, coming: Sequence[Picture], going: Collection[int]) -> None:
+        pictures = [*(picture for picture in self.pictures.values() if picture.id not in going), *coming]
+        self.space.expect(tuple(body for picture in pictures if (body := picture.body)))
+
+    def alter(self, picture: Picture, **details: Any) -> None:
+        for name, value in details.items():
+            setattr(picture, name, value)
         self._changed = True
 
     def take_back(self, picture: Picture) -> None:
@@ -160,7 +195,13 @@ class Stage:
 
     def is_holdable(self, body_id: int) -> bool:
         picture = self.by_id.get(body_id)
-        return picture is not None and picture.is_loose and picture.look.solid and picture.look.grabbable
+        return (
+            picture is not None
+            and not picture.hidden
+            and picture.is_loose
+            and picture.look.solid
+            and picture.look.grabbable
+        )
 
     def find(self, key: Key) -> Picture | None:
         """With no descriptor, the object's first."""
@@ -197,8 +238,11 @@ class Stage:
         self.rearranged = bool(moved) or solids != self.space.bodies
         if self.rearranged or launched:
             self.space.arrange(solids, moved, launched)
+        if hidden := [picture.id for picture in pictures if picture.hidden]:
+            self.space.withdraw(hidden)
+        is_drawn = [picture.visual.shape != NO_SHAPE and not picture.hidden for picture in pictures]
         scenery = Scenery(
-            tuple(picture.visual for picture in pictures if picture.visual.shape != NO_SHAPE), self.sky, self.ground
+            tuple(picture.visual for picture in itertools.compress(pictures, is_drawn)), self.sky, self.ground
         )
         if scenery != self.scenery:
             self.scenery = scenery
@@ -206,7 +250,10 @@ class Stage:
         self._poses = np.array(rows, np.float32).reshape(-1, 7)
         self.fingerprint = hashlib.blake2b(msgspec.msgpack.encode(scenery) + self._poses.tobytes()).digest()
         self._body_rows = np.flatnonzero([body is not None for body in bodies])
-        self._drawn_rows = np.flatnonzero([picture.visual.shape != NO_SHAPE for picture in pictures])
+        self._drawn_rows = np.flatnonzero(is_drawn)
+        row_of = {picture.id: row for row, picture in enumerate(pictures)}
+        spans = [[row_of.get(one, 0) for one in (picture.id, *picture.spans)] for picture in pictures if picture.spans]
+        self._span_rows = np.array(spans, np.intp).reshape(-1, 3).T
         self._moved, self._launched, self._changed = {}, {}, False
         self.revision += 1
 
@@ -214,6 +261,9 @@ class Stage:
         """A row for each visual of `scenery`."""
         poses = self._poses.copy()
         poses[self._body_rows] = self.space.poses()
+        own, starts, ends = self._span_rows
+        if len(own):
+            poses[own] = _between(poses[starts, :3], poses[ends, :3])
         return poses[self._drawn_rows]
 
     def save(self) -> StageState:

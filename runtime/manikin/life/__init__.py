@@ -1,0 +1,1 @@
+"""Living things: Framsticks populations and Mechasphere critters."""

@@ -1,0 +1,354 @@
+"""A world's populations: births, deaths, periods and meetings.
+
+A new body means a new physics model, which another thread compiles. So births are gathered for LANDING_TICKS, and land
+LANDING_TICKS after that, however long the compiling took. The dead vanish at once, and leave the model at a landing.
+"""
+
+import math
+import random
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from manikin.files import WorldFiles
+from manikin.formats.f0 import GenotypeError
+from manikin.formats.framsticks_file import Geno
+from manikin.formats.mesh import Floats
+from manikin.life.anatomy import anatomy_of
+from manikin.life.brains import first_memory
+from manikin.life.creature import AGE, COUNTDOWN, STABLE, Creature, CreatureState
+from manikin.life.embodiment import pictures_of
+from manikin.life.herd import Herd, Meeting, Scent
+from manikin.life.settings import AFTER_STABILISATION, Settings, handling
+from manikin.physics.bodies import Masks
+from manikin.physics.limbs import HAND
+from manikin.physics.model import MOST_POPULATIONS
+from manikin.world import messages as om
+from manikin.world.look import check_point
+from manikin.world.messages import VH, Message
+from manikin.world.stage import Stage
+from manikin_drivers.errors import InputError
+from manikin_drivers.geometry import Vec3, scaled
+
+LANDING_TICKS, MOST_LIMBS = 18, 5000
+USUAL_FOOD = "//0\np:vr=0.95,0.8,0.2"
+_ALL_BITS = 2**31 - 1
+
+
+class Collision(NamedTuple):
+    """The first is always of the handler's own population. For a hand, the second is None."""
+
+    Creature1: Creature
+    Part1: int
+    Creature2: Creature | None
+    Part2: int | None
+
+
+class EcosystemState(msgspec.Struct):
+    settings: dict[str, Settings] = {}
+    human: Settings = Settings(selfmask=_ALL_BITS, othermask=_ALL_BITS)
+    creatures: list[CreatureState] = []
+    """Only in a keyframe."""
+    born: int = 0
+    landing: list[int] = []
+    """The creatures, and `leaving` the dead pictures, of the model that is being compiled."""
+    leaving: list[int] = []
+
+
+class Ecosystem:
+    def __init__(self, stage: Stage, files: WorldFiles, chance: random.Random, post: Callable[[Message], None]) -> None:
+        self.state = EcosystemState()
+        self.creatures: dict[int, Creature] = {}
+        self.dead: dict[int, Creature] = {}
+        """Those of this tick, which handlers may still ask about."""
+        self.handlers: dict[tuple[str, str], list[Callable[[Any], object]]] = {}
+        self.listeners: set[str] = set()
+        """The populations whose scripts want the frequent messages too."""
+        self._stage, self._files, self._random, self._post = stage, files, chance, post
+        self._herd: Herd | None = None
+        self._doomed: list[tuple[Creature, bool]] | None = None
+        self._must_prepare = False
+
+    def settings_of(self, population: str) -> Settings:
+        if population != VH and population not in self.state.settings:
+            if len(self.state.settings) == MOST_POPULATIONS:
+                raise InputError(f"there are over {MOST_POPULATIONS} populations. Join some.")
+            self.state.settings[population] = Settings()
+            self.configure(population, Settings(food=int(population.lower() == "food")))
+        return self.state.settings.get(population, self.state.human)
+
+    def configure(self, population: str, settings: Settings) -> None:
+        if population == VH:
+            self.state.human = settings
+        else:
+            self.state.settings[population] = settings
+        self._herd = None
+        masks = {name: self._masks(name) for name in self.state.settings}
+        for state in (creature._state for creature in self.creatures.values()):
+            for picture in state.unborn or filter(None, map(self._stage.by_id.get, state.ids)):
+                if picture.traits and picture.traits.masks != masks[state.population]:
+                    self._stage.alter(picture, traits=replace(picture.traits, masks=masks[state.population]))
+
+    def members(self, population: str) -> list[Creature]:
+        return [creature for creature in self.creatures.values() if creature._state.population == population]
+
+    def sizes(self) -> dict[str, int]:
+        return {name: len(self.members(name)) for name in self.state.settings}
+
+    def create(
+        self, population: str, geno: Geno, place: Vec3 | None = None, heading_deg: float | None = None
+    ) -> Creature | None:
+        """One that cannot be born is warned of. It counts at once, and its body lands later."""
+        settings = self.settings_of(population)
+        try:
+            anatomy = anatomy_of(geno.genotype)
+            if settings.selfcol and anatomy.overlaps_itself():
+                raise GenotypeError("its body overlaps itself, and selfcol is on")
+            if sum(len(one._state.ids) for one in self.creatures.values()) + len(anatomy.limbs) > MOST_LIMBS:
+                raise GenotypeError(f"the world holds {MOST_LIMBS} limbs already")
+        except GenotypeError as error:
+            self._files.warn_once(f"{population}: '{geno.name or geno.genotype[:30]}' is not born: {error}")
+            return None
+        for warning in anatomy.model.warnings:
+            self._files.warn_once(
+                f"{population}: '{geno.name or geno.genotype[:30]}': {warning}", warning + geno.genotype
+            )
+        x, y, z = settings.home
+        if place is None:
+            place = (
+                x + self._random.uniform(-1, 1) * settings.range_m,
+                y,
+                z + self._random.uniform(-1, 1) * settings.range_m,
+            )
+            heading_deg = self._random.uniform(0, 360) if heading_deg is None else heading_deg
+        number = self.state.born = self.state.born + 1
+        place, (heading_deg, _, _) = check_point(place), check_point(((heading_deg or 0.0) % 360, 0.0, 0.0))
+        pictures = pictures_of(
+            self._stage, population, f"c{number}", anatomy, settings, self._masks(population), place, heading_deg
+        )
+        ids, sticks = [picture.id for picture in pictures], max(1, len(anatomy.model.joints))
+        state = CreatureState(
+            number,
+            population,
+            geno.name,
+            geno.genotype,
+            settings.unit_m,
+            settings.bodysim,
+            settings.selfcol,
+            ids,
+            pictures,
+            place,
+        )
+        energy = settings.feede0 if settings.food else settings.energy0 * anatomy.model.energy_factor * sticks
+        waits = AFTER_STABILISATION in (settings.nnsim, settings.enableperf) and settings.stabilperiod > 0
+        vitals = [
+            energy,
+            energy,
+            settings.e_meta * sticks * (not settings.food),
+            0,
+            not waits,
+            settings.stabilperiod if waits else settings.perfperiod,
+            0,
+        ]
+        memory = first_memory(
+            anatomy.model, lambda: self._random.uniform(-0.5, 0.5) * settings.randinit if settings.randinit else 0.0
+        )
+        self.creatures[number] = creature = Creature(state, np.array(vitals, float), memory, self._parts_now)
+        state.marked_at = creature.position
+        return creature
+
+    def remove(self, creature: Creature, *, killed: bool) -> None:
+        if self._doomed is not None:
+            self._doomed.append((creature, killed))
+        elif (state := creature._state).number in self.creatures:
+            last = self._parts_now(creature)
+            self.dead[state.number] = self.creatures.pop(state.number)
+            self._herd, creature._parts_now = None, lambda _: last
+            for picture in state.unborn or filter(None, map(self._stage.by_id.get, state.ids)):
+                self._stage.alter(picture, hidden=True)
+            if killed:
+                self._tell(om.OM_KILL, creature, creature)
+
+    def flex(self) -> None:
+        if herd := self._current_herd():
+            herd.flex()
+
+    def step(self, present: Collection[str], scent: Scent) -> None:
+        self.dead = {}
+        for name, settings in self.state.settings.items():
+            for _ in range(
+                settings.feed - len(self.members(name)) if settings.food and settings.feed and name in present else 0
+            ):
+                self.create(name, Geno(settings.foodgen or USUAL_FOOD, "food"))
+        if (herd := self._current_herd()) is None:
+            return
+        meetings, ended, starved = herd.step(scent, lambda count: [self._random.random() for _ in range(count)])
+        self._doomed = [(herd.creatures[row], True) for row in starved.tolist()]
+        try:
+            self._announce(herd, meetings)
+            for row, (x, y, z) in zip(
+                ended.tolist(), herd.centres()[ended].tolist() if len(ended) else (), strict=True
+            ):
+                self._end_period(herd.creatures[row], herd.settings[row], (x, y, z))
+        finally:
+            doomed, self._doomed = self._doomed, None
+        for creature, killed in doomed:
+            self.remove(creature, killed=killed)
+
+    def settle(self, tick: int, *, at_once: bool) -> None:
+        """Before the stage commits. `at_once` is for a tick that compiles anyway."""
+        state, stage = self.state, self._stage
+        if not state.settings:
+            return
+        for creature in [
+            one for one in self.creatures.values() if not (one._state.unborn or one._state.ids[0] in stage.by_id)
+        ]:
+            del self.creatures[creature._state.number]  # its scene has been left
+            self._herd = None
+        if not (at_once or tick % LANDING_TICKS == 0):
+            return
+        if at_once:
+            self._gather()
+        for picture in filter(None, map(stage.by_id.get, state.leaving)):
+            stage.undraw(picture.key)
+        landed = [self.creatures[number] for number in state.landing if number in self.creatures]
+        for creature in landed:
+            for picture in creature._state.unborn:
+                stage.admit(picture)
+            creature._state.unborn, self._herd = [], None
+        for creature in landed:
+            self._tell(om.OM_BORN, creature, creature)
+        self._gather()
+        self._must_prepare = bool(state.landing or state.leaving)
+
+    def prepare(self) -> None:
+        """After the stage has committed."""
+        if self._must_prepare:
+            coming = [
+                picture
+                for number in self.state.landing
+                if number in self.creatures
+                for picture in self.creatures[number]._state.unborn
+            ]
+            self._stage.expect(coming, set(self.state.leaving))
+            self._must_prepare = False
+
+    def smell_at(self, points: Floats) -> Floats:
+        return herd.smell_at(points) if (herd := self._current_herd()) else np.zeros(len(points))
+
+    def sense(self, population: str, point: Vec3, name: str, exclude: Creature | None) -> float:
+        values = [(one, one._property(name)) for one in self.members(population) if one is not exclude]
+        return sum(
+            value / max(1.0, (math.dist(one.position, point) / one._state.unit_m) ** 2)
+            for one, value in values
+            if isinstance(value, int | float)
+        )
+
+    def find_at(self, population: str, point: Vec3, toward: Vec3) -> Creature | None:
+        """Of those with a part within a unit of the line, the one nearest to `point`."""
+        found, way = [], np.divide(toward, math.hypot(*toward) or 1.0)
+        for creature in self.members(population):
+            offsets = self._parts_now(creature) - point
+            is_near = np.linalg.norm(offsets - np.outer(offsets @ way, way), axis=1) < creature._state.unit_m
+            found += [(np.linalg.norm(offsets[is_near], axis=1).min(), creature._state.number)] if is_near.any() else []
+        return self.creatures[min(found)[1]] if found else None
+
+    def fingerprint(self) -> bytes:
+        return b"".join(creature._vitals.tobytes() for creature in self.creatures.values())
+
+    def save(self) -> EcosystemState:
+        saved = [
+            replace(one._state, arrays=(one._vitals.tobytes(), one._memory.tobytes()))
+            for one in self.creatures.values()
+        ]
+        return replace(self.state, creatures=saved)
+
+    def restore(self, saved: EcosystemState) -> None:
+        self.state, self.creatures, self._herd = replace(saved, creatures=[]), {}, None
+        for state in saved.creatures:
+            vitals, memory = (np.frombuffer(data).copy() for data in state.arrays)
+            self.creatures[state.number] = Creature(state, vitals, memory.reshape(-1, 3), self._parts_now)
+
+    def _gather(self) -> None:
+        self.state.landing = [number for number, creature in self.creatures.items() if creature._state.unborn]
+        self.state.leaving = [picture.id for picture in self._stage.pictures.values() if picture.hidden]
+
+    def _current_herd(self) -> Herd | None:
+        if self._herd is None or self._herd.compiled is not self._stage.space.compiled:
+            living = [
+                one
+                for one in self.creatures.values()
+                if not one._state.unborn and self._stage.space.has(one._state.ids[0])
+            ]
+            self._herd = Herd(living, self.state.settings, self._stage.space.compiled) if living else None
+        return self._herd
+
+    def _parts_now(self, creature: Creature) -> Floats:
+        state, anatomy, stage = creature._state, creature._anatomy, self._stage
+        pictures = state.unborn or [stage.by_id[one] for one in state.ids if one in stage.by_id]
+        if not pictures:
+            return np.tile(state.marked_at, (creature.numparts, 1))
+        has_landed = not state.unborn and stage.space.has(state.ids[0])
+        frames = [stage.space.pose(one.id) if has_landed else one.placed for one in pictures]
+        return np.array(
+            [
+                frames[anatomy.limb_of_part[part]].apply(scaled((x, y, z), state.unit_m))
+                for part, (x, y, z) in enumerate(anatomy.points.tolist())
+            ]
+        )
+
+    def _masks(self, population: str) -> Masks:
+        """Food is always noticed by its eaters."""
+        everyone, own = list(self.state.settings.values()), self.state.settings[population]
+        rebounds = tuple(index for index, other in enumerate(everyone) if handling(own, other)[0])
+        notices = tuple(
+            index for index, other in enumerate(everyone) if handling(own, other)[1] or own.food != other.food
+        )
+        return Masks(list(self.state.settings).index(population), rebounds, notices, *handling(own, self.state.human))
+
+    def _announce(self, herd: Herd, meetings: list[Meeting]) -> None:
+        for one in {(one.first, one.second): one for one in reversed(meetings)}.values():
+            first, second = herd.creatures[one.first], None if one.second == HAND else herd.creatures[one.second]
+            if handling(herd.settings[one.first], herd.settings[one.second] if second else self.state.human)[1]:
+                self._tell(
+                    om.OM_MEET,
+                    first,
+                    Collision(first, one.first_part, second, one.second_part if second else None),
+                    second,
+                )
+                if second:
+                    self._tell(om.OM_MEET, second, Collision(second, one.second_part, first, one.first_part), first)
+
+    def _end_period(self, creature: Creature, settings: Settings, centre: Vec3) -> None:
+        state, vitals = creature._state, creature._vitals
+        before, now = (scaled(point, 1 / state.unit_m) for point in (state.marked_at, centre))
+        state.marked_at = centre
+        if vitals[STABLE]:
+            if settings.enableperf and settings.perfperiod:
+                state.performance.sample(before, now, settings.perfperiod)
+            self._tell(om.OM_UPDATE, creature, creature)
+        elif math.dist(before, now) <= settings.stabledist:
+            vitals[STABLE] = 1
+        elif 0 < settings.killnostable <= vitals[AGE]:
+            self.remove(creature, killed=True)
+        vitals[COUNTDOWN] = settings.perfperiod if vitals[STABLE] else max(1, settings.stabilperiod)
+
+    def _tell(self, message_id: str, creature: Creature, argument: object, other: Creature | None = None) -> None:
+        population = creature._state.population
+        for handler in self.handlers.get((population, message_id), ()):
+            handler(argument)
+        if message_id in (om.OM_BORN, om.OM_KILL) or population in self.listeners:
+            sender = other._state.population if other else VH if message_id == om.OM_MEET else population
+            self._post(
+                Message(
+                    message_id,
+                    population,
+                    sender,
+                    creature._state.number,
+                    other._state.number if other else 0,
+                    text=creature.name,
+                )
+            )

@@ -1,0 +1,83 @@
+"""An anatomy as pictures, at a place and a scale."""
+
+import math
+
+from manikin.life.anatomy import Anatomy
+from manikin.life.settings import Settings
+from manikin.physics.bodies import Hinge, Link, Masks, Traits
+from manikin.world.look import Look
+from manikin.world.stage import Picture, Stage
+from manikin_drivers.geometry import RIGHT, UP, Pose, Vec3, about, multiply, scaled
+
+_KG_PER_WEIGHT = 0.03
+_WEAKEST_N, _N_PER_POWER = 3.0, 14.0
+"""A muscle's strength, at the end of a stick of one unit."""
+_Z_UP = about(RIGHT, -math.pi / 2)
+_CLEARANCE = 0.02
+
+
+def pictures_of(
+    stage: Stage,
+    owner: str,
+    uid: str,
+    anatomy: Anatomy,
+    settings: Settings,
+    masks: Masks,
+    place: Vec3,
+    heading_deg: float,
+) -> list[Picture]:
+    """The middle of its underside is at `place`. With a heading of 0 its genotype's x is the world's."""
+    unit_m, model, (low, high) = settings.unit_m, anatomy.model, anatomy.bounds.tolist()
+    underside = ((low[0] + high[0]) / 2, (low[1] + high[1]) / 2, low[2] - _CLEARANCE)
+    origin = Pose(place, multiply(about(UP, math.radians(heading_deg)), _Z_UP)).compose(
+        Pose(scaled(underside, -unit_m))
+    )
+    frames = [
+        origin.compose(Pose(scaled(limb.frame.position, unit_m), limb.frame.orientation)) for limb in anatomy.limbs
+    ]
+    pictures: list[Picture] = []
+    for index, (limb, frame) in enumerate(zip(anatomy.limbs, frames, strict=True)):
+        red, green, blue = (255 * limb.fields[key] for key in ("vr", "vg", "vb"))
+        mass_kg = max(0.002, _KG_PER_WEIGHT * limb.weight) * settings.bodysim
+        look = Look(limb.shape, size_m=scaled(limb.size, unit_m), color=(red, green, blue), mass_kg=mass_kg)
+        hinges = tuple(
+            Hinge(muscle.axis, (0.0, 0.0), muscle_nm=(_WEAKEST_N + _N_PER_POWER * muscle.power) * unit_m)
+            for muscle in anatomy.muscles
+            if muscle.limb == index and settings.bodysim
+        )
+        feelers = [
+            model.neurons[number]
+            for number in anatomy.touches
+            if anatomy.limb_of_part[model.neurons[number].part] == index
+        ]
+        traits = Traits(
+            limb.fields["fr"],
+            masks,
+            may_sleep=bool(settings.food and not model.neurons),
+            probes=tuple(
+                (
+                    scaled(tuple(anatomy.points[one.part].tolist()), unit_m),
+                    (anatomy.radius_at(one.part) + one.value("r")) * unit_m,
+                )
+                for one in feelers
+            ),
+            meets=tuple(pictures[other].id for other in anatomy.strangers(index))
+            if settings.selfcol and settings.bodysim
+            else (),
+            pinned_to=(pictures[limb.closes].id, scaled(limb.anchor, -unit_m))
+            if limb.closes >= 0 and settings.bodysim
+            else None,
+        )
+        link = None
+        if pictures:
+            link = Link(
+                pictures[limb.father].id,
+                frames[limb.father].inverse().compose(frame),
+                scaled(limb.anchor, unit_m),
+                hinges,
+            )
+        pictures.append(
+            stage.reserve((owner, f"{uid}/{index}"), look, frame, link=link, traits=traits, bends=bool(model.joints))
+        )
+        pictures[-1].root = pictures[0].id
+    return pictures

@@ -1,0 +1,51 @@
+"""A compiled model, and where each body is in it. Making one changes nothing else, so another thread may."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from manikin.formats.mesh import Floats
+from manikin.physics.bodies import Body
+from manikin.physics.hand import GROUND_ID, HAND_IDS
+from manikin.physics.model import compile_model
+
+_NAMED = int(mujoco.mjtObj.mjOBJ_BODY)
+_SLOTS = 64  # more numbers than any body's or hand's pose has
+
+
+class Compiled:
+    def __init__(
+        self, bodies: tuple[Body, ...], sides: Sequence[str], pieces_of: Callable[[Body], list[Floats]]
+    ) -> None:
+        self.bodies = bodies
+        self.model: Any = compile_model(bodies, sides, pieces_of)
+        self.data: Any = mujoco.MjData(model := self.model)
+        self.index = {GROUND_ID: 0} | {HAND_IDS[side]: model.body(side).id for side in sides}
+        self.index |= {body.id: mujoco.mj_name2id(model, _NAMED, str(body.id)) for body in bodies}
+        self.rows = np.array([self.index[body.id] for body in bodies], np.intp)
+        own = {index: body_id for body_id, index in self.index.items()}
+        self.ids = np.array([own.get(index, own[root]) for index, root in enumerate(model.body_rootid.tolist())])
+        """By MuJoCo's index. Fingers have their hand's."""
+        self.geom_ids = self.ids[model.geom_bodyid]
+        self.is_living = np.isin(self.geom_ids, [body.id for body in bodies if body.traits])
+        self._pose_keys = self._keys(np.repeat(model.jnt_bodyid, np.diff([*model.jnt_qposadr, model.nq])))
+        self._motion_keys = self._keys(model.dof_bodyid)
+        self._fixed = np.array([self.index[body.id] for body in bodies if not (body.mass_kg or body.link)], np.intp)
+
+    def carry_over(self, old: "Compiled") -> None:
+        """Gives each body the pose and motion that it had in the model before."""
+        _, new, before = np.intersect1d(self._pose_keys, old._pose_keys, True, True)
+        self.data.qpos[new] = old.data.qpos[before]
+        _, new, before = np.intersect1d(self._motion_keys, old._motion_keys, True, True)
+        self.data.qvel[new] = old.data.qvel[before]
+        _, new, before = np.intersect1d(self.ids[self._fixed], old.ids[old._fixed], True, True)
+        for part in ("body_pos", "body_quat"):
+            getattr(self.model, part)[self._fixed[new]] = getattr(old.model, part)[old._fixed[before]]
+
+    def _keys(self, body_of_each: Any) -> Any:
+        """A name for each number, which is the same in any model."""
+        ids = self.ids[body_of_each]
+        _, firsts, owners = np.unique(ids, return_index=True, return_inverse=True)
+        return ids * _SLOTS + np.arange(len(ids)) - firsts[owners]
