@@ -7,16 +7,22 @@ import socket
 import struct
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from manikin import Session
 from manikin.display import system_packages
 from manikin.files import open_world
 from manikin.rig import Rig, Source, whole_role
 from manikin.simulation import Simulation, TickInput
 from manikin.ticks import TICK_HZ, tick_time_ns
+from manikin.trace.build import this_build
+from manikin.trace.format import Header
+from manikin.trace.recorder import Recorder
 from manikin_drivers.device import Device, DeviceEvent, feed
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -39,6 +45,12 @@ def needs(package):
 def write(path, text):
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def python_world(folder, source):
+    """A session, and the names that its script has set."""
+    session = Session(write(folder / "world.py", "import manikin\nworld = manikin.World()\n" + textwrap.dedent(source)))
+    return session, sys.modules["__manikin_world__"]
 
 
 def glove_frame(x=0, y=0, z=0, rot=0, fingers=OPEN, key=0xFF):
@@ -177,8 +189,8 @@ class Wearer:
         devices = (Device("glove", "powerglove"), Device("tracker", "opentrack"))
         roles = {"right_hand": whole_role("right_hand", Source("glove")), "head": whole_role("head", Source("tracker"))}
         self.rig = rig or Rig(devices, roles)
-        files, name = open_world(write(folder / name, script))
-        self.simulation = Simulation(name, files, self.rig, seed=0)
+        files, self._world = open_world(script if isinstance(script, Path) else write(folder / name, script))
+        self.simulation = Simulation(self._world, files, self.rig, seed=0)
         self.tick = self.simulation.tick
         self.glove = {"x": 0, "y": 0, "z": 0, "rot": 0, "fingers": OPEN if ready else FIST, "key": 0xFF}
         self.head = {}
@@ -207,6 +219,19 @@ class Wearer:
 
     def press(self, key, seconds=0.1):
         return self.wait(seconds, key=key).wait(0.1, key=0xFF)
+
+    @contextlib.contextmanager
+    def recording(self, path):
+        """Needs ready=False, since a trace starts at tick 0."""
+        header = Header(self._world, self.rig, 0, this_build(), 0)
+        with contextlib.closing(Recorder(path, header, self.simulation, overwrite=False, live=False)) as recorder:
+            self.tick = recorder.tick
+            yield self.wait(0.3, fingers=OPEN)
+
+    def reach(self, point, seconds=0.7):
+        """Brings the palm to a point of the world."""
+        x, y, z = np.subtract(point, (0.18, 1.25, -0.4)) / (0.003, 0.003, 0.014)
+        return self.move(seconds, x=round(x), y=round(y), z=round(z)).wait(0.2)
 
     def heard(self, message_id):
         return [message for message in self.messages if message.id == message_id]
