@@ -5,6 +5,7 @@ motion. So the last eight steps are regressed on what followed them, and old evi
 """
 
 import math
+import operator
 from collections.abc import Sequence
 
 import msgspec
@@ -82,7 +83,7 @@ class PosePredictor:
         move, turn = self._without_jumps(steps, max(time_s - last_s, _SAME_MOMENT_S))
         is_later = time_s - last_s >= _SAME_MOMENT_S
         self._count += is_later
-        self._track[self._count - 1] = (time_s if is_later else last_s, *map(sum, zip(sums, move + turn, strict=True)))
+        self._track[self._count - 1] = (time_s if is_later else last_s, *map(operator.add, sums, move + turn))
         if time_s - _FARTHEST_S >= state.taught_until_s + _LESSON_S:
             self._learn(time_s - _FARTHEST_S)
 
@@ -95,7 +96,8 @@ class PosePredictor:
             return pose.position, pose.orientation
         if self._leads is None:
             steps = self._steps_before(self._track[self._count - 1 : self._count, 0])[:, 0]
-            self._leads = [[0.0] * 6, *np.hstack(list(self._weights.transpose(0, 2, 1) @ steps)).tolist(), [0.0] * 6]
+            leads = np.einsum("psh,psa->hpa", self._weights, steps).reshape(_HORIZONS, 6)
+            self._leads = [[0.0] * 6, *leads.tolist(), [0.0] * 6]
         if ahead_s < _FARTHEST_S:
             index, share = int(ahead_s / _STEP_S), ahead_s / _STEP_S % 1
         else:  # the device has stalled, so the lead fades
@@ -116,11 +118,9 @@ class PosePredictor:
 
     def _sums_at(self, times_s: Array) -> Array:
         """By part (position or rotation), then as `times_s`, then by axis."""
-        track = self._track[: self._count]
-        place = np.interp(times_s, track[:, 0], np.arange(self._count))
-        before = np.minimum(place.astype(int), self._count - 2)
-        sums = track[before, 1:] + (track[before + 1, 1:] - track[before, 1:]) * (place - before)[..., None]
-        return np.stack([sums[..., :3], sums[..., 3:]])
+        track = self._track[: self._count].T.copy()
+        sums = np.array([np.interp(times_s, track[0], column) for column in track[1:]])
+        return sums.reshape(2, 3, *times_s.shape).transpose(0, 2, 3, 1)
 
     def _steps_before(self, times_s: Array) -> Array:
         sums = self._sums_at(times_s[:, None] + _PAST_S)

@@ -97,7 +97,8 @@ def about(axis: Vec3, angle_rad: float) -> Quat:
 
 def from_angles(yaw_rad: float, pitch_rad: float, roll_rad: float) -> Quat:
     """Ry(yaw) Rx(pitch) Rz(roll). Positive angles turn left, look up and drop the left ear."""
-    return multiply(multiply(about(UP, yaw_rad), about(RIGHT, pitch_rad)), about((0.0, 0.0, 1.0), roll_rad))
+    level = multiply(about(UP, yaw_rad), about(RIGHT, pitch_rad))
+    return multiply(level, about((0.0, 0.0, 1.0), roll_rad)) if roll_rad else level
 
 
 def to_angles(q: Quat) -> Vec3:
@@ -139,7 +140,8 @@ class Pose(NamedTuple):
     orientation: Quat = IDENTITY
 
     def apply(self, point: Vec3) -> Vec3:
-        return add(self.position, rotate(self.orientation, point))
+        (a, b, c), (x, y, z) = self[0], rotate(self[1], point)
+        return (a + x, b + y, c + z)
 
     def compose(self, inner: "Pose") -> "Pose":
         """`inner`, which is given in this pose's frame, in the frame that holds this pose."""

@@ -1,7 +1,9 @@
 """Keeps ticks in step with the wall clock, whatever the display does."""
 
+import contextlib
+import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from manikin.ticks import TICK_HZ
 
@@ -9,6 +11,19 @@ _REVIEW_NS = 100_000_000
 _LONGEST_BACKLOG_NS = 10_000_000_000  # beyond this the machine was asleep, not busy
 
 
+@contextlib.contextmanager
+def short_collections() -> Iterator[None]:
+    """Hides all that exists so far from the garbage collector, whose full sweep would last several ticks."""
+    was_frozen = gc.get_freeze_count()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        if not was_frozen:
+            gc.unfreeze()
+
+
+@short_collections()
 def keep_time(
     tick: Callable[[int], bool], draw: Callable[[], None], speed: float = 1.0, wait: Callable[[], bool] = lambda: False
 ) -> None:

@@ -209,6 +209,9 @@ class Session:
     def _start_devices(self, wired: list[Device]) -> DeviceProcess:
         return DeviceProcess(wired, self._epoch_ns)
 
+    def _clock_ns(self) -> int:
+        return time.perf_counter_ns() - self._epoch_ns
+
     def _require_open(self) -> None:
         if not self._close.alive:
             raise InputError("this session is closed. Start a new one.")

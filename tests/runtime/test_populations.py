@@ -158,7 +158,7 @@ def test_finding_sensing_and_removing(tmp_path):
         nose = group.createFromGenotype((5, 0, -2))
         """,
     )
-    group, far, near, nose = script.group, script.far, script.near, script.nose
+    group, near, nose = script.group, script.near, script.nose
     assert [group.findCreatureAt((x, 0.04, 0), (0, 0, -1)) for x in (0.09, 0.11)] == [near, None]
     near.user1, near.data["rank"], (x, y, z) = [0, 8], 12, near.position
     senses = [group.senseCreaturesProperty(x + 0.2, y, z, name) for name in ("user1[1]", "data[rank]", "missing")]

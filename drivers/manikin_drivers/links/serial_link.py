@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import select
 import sys
 from pathlib import Path
 
@@ -47,14 +48,10 @@ class SerialLink(Link):
             self._port.set_low_latency_mode(True)
 
     def read(self) -> bytes:
-        data = b""
         try:
-            data = self._port.read(1)
-            while data and len(data) < _LARGEST_READ and (more := self._read_waiting()):
-                data += more
+            data = self._read_arrived()
         except _PORT_ERRORS:
-            if not data:  # otherwise the next read reports the loss
-                raise unplugged(self.name) from None
+            raise unplugged(self.name) from None
         # A name can pass to another device while the old one stays open and silent.
         if not data and self._node_now() != self._node:
             raise unplugged(self.name)
@@ -79,13 +76,22 @@ class SerialLink(Link):
         with contextlib.suppress(*_PORT_ERRORS):
             self._port.close()
 
-    def _read_waiting(self) -> bytes:
-        if sys.platform != "win32" and isinstance(self._port, _KeepingSerial):
-            # One call instead of three, and it needs no FIONREAD, which some virtual ports always answer with 0.
-            with contextlib.suppress(BlockingIOError):
-                return os.read(self._port.fileno(), _LARGEST_READ)
-            return b""
-        return self._port.read(self._port.in_waiting)
+    def _read_arrived(self) -> bytes:
+        if sys.platform == "linux" and isinstance(self._port, _KeepingSerial):
+            # Half the delay of pyserial's way, and it needs no FIONREAD, which some virtual ports answer with 0.
+            if not select.select([descriptor := self._port.fileno()], (), (), READ_WAIT_S)[0]:
+                return b""
+            try:
+                data = os.read(descriptor, _LARGEST_READ)
+            except BlockingIOError:
+                return b""
+            if not data:
+                raise unplugged(self.name)
+            return data
+        if data := self._port.read(1):
+            with contextlib.suppress(*_PORT_ERRORS):  # the next read reports the loss
+                data += self._port.read(min(self._port.in_waiting, _LARGEST_READ))
+        return data
 
     def _node_now(self) -> int | None:
         if sys.platform == "win32":  # there, asking about a port opens it

@@ -21,6 +21,8 @@ _EXIT_WAIT_S = 2.0
 class DeviceProcess:
     """Starts the process, and starts it again if it dies. Returns once each device has been tried."""
 
+    _MODULE = "manikin_drivers.process"
+
     def __init__(self, devices: Sequence[Device], epoch_ns: int, environment: Mapping[str, str] | None = None) -> None:
         self._environment = {**os.environ, **(environment or {})}
         self._finger_stops: dict[str, tuple[float, ...]] = {}
@@ -57,7 +59,7 @@ class DeviceProcess:
         # Not multiprocessing, which would import the user's script again. -P keeps the working folder,
         # where a `serial.py` may lie, off the import path.
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "manikin_drivers.process"],
+            [sys.executable, "-P", "-m", self._MODULE],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,

@@ -58,7 +58,12 @@ class Watcher:
         self._carry_out(link, take_requests(protocol))
 
     def _happen(self, link: Link, kind: EventKind, data: bytes = b"") -> None:
-        self._carry_out(link, feed(self._protocol, self._note(kind, data))[1])
+        event = DeviceEvent(self._device.name, kind, self._clock_ns(), data)
+        try:
+            requests = feed(self._protocol, event)[1]
+        finally:  # only now, or the thread that this wakes would hold up the decoding
+            self._report(event)
+        self._carry_out(link, requests)
 
     def _carry_out(self, link: Link, requests: Requests) -> None:
         if self._protocol.baud != self._baud_now:
@@ -73,7 +78,5 @@ class Watcher:
             if report := link.read_feature(report_id, size):
                 self._happen(link, "feature_received", report)
 
-    def _note(self, kind: EventKind, data: bytes = b"", reason: str = "") -> DeviceEvent:
-        event = DeviceEvent(self._device.name, kind, self._clock_ns(), data, reason)
-        self._report(event)
-        return event
+    def _note(self, kind: EventKind, data: bytes = b"", reason: str = "") -> None:
+        self._report(DeviceEvent(self._device.name, kind, self._clock_ns(), data, reason))

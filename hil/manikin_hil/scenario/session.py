@@ -1,7 +1,6 @@
 """A session whose devices may be stand-ins, and whose every tick is shown to a watcher."""
 
 import contextlib
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -60,7 +59,7 @@ class ScenarioSession(Session):
         return self._simulation
 
     def clock_s(self) -> float:
-        return (time.perf_counter_ns() - self._epoch_ns) / 1e9
+        return self._clock_ns() / 1e9
 
     def _read_trace(self) -> None:
         """Mouse, keys and headset have no wire to be played into, so they are given to their ticks directly."""

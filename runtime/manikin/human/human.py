@@ -53,6 +53,7 @@ class Human:
         self._body = BodyState(Stance(), scaled(self.wearer.eyes.position, 1 / world.unit_m))
         self._displaced = False
         self._grabbed: set[str] = set()
+        self._aims: dict[str, Pose] = {}
         world.human.head = world.human.hand = self.wearer.eyes.position
 
     @property
@@ -62,6 +63,7 @@ class Human:
     @state.setter
     def state(self, state: HumanState) -> None:
         self.wearer.state, self._body = state
+        self._aims.clear()
 
     def step(self, samples: Sequence[tuple[str, Sample]], now_ns: int) -> None:
         """Every sample is looked at, so that no press or fist is lost however many came in one tick."""
@@ -123,9 +125,9 @@ class Human:
             screen and (stance.compose(screen[0]), *screen[1:]),
         )
 
-    def _reach(self, side: str, head: Pose) -> Reach:
+    def _reach(self, side: str, head: Pose, known_aim: Pose | None = None) -> Reach:
         wearer = self.wearer
-        aim = self._body.stance.pose.compose(wearer.palm_and_aim(side, head)[1])
+        aim = self._body.stance.pose.compose(known_aim or wearer.palm_and_aim(side, head)[1])
         return Reach(aim, wearer.driver_of(side).follows_head, wearer.state.hands[side].fingers.pinch_point())
 
     def _obey_scripts(self) -> None:
@@ -207,7 +209,7 @@ class Human:
         wearer, lead = self.wearer, head.position
         for side, tracking in wearer.state.hands.items():
             if tracking.present or side in self._body.hands:
-                palm, _ = wearer.palm_and_aim(side, head)
+                palm, self._aims[side] = wearer.palm_and_aim(side, head)
                 bends_rad, rate_hz = tracking.fingers.bends_rad(side), wearer.driver_of(side).rate_hz
                 self._hand(side).drive(palm, bends_rad, rate_hz, self._body.stance.pose, self._world)
                 lead = palm.position
@@ -227,7 +229,8 @@ class Human:
         body.last_lead = now
 
     def _hand_pose(self, side: str, head: Pose, shown_ns: int | None) -> HandPose:
-        world, hand, reach = self._world, self._body.hands[side], self._reach(side, head)
+        world, hand = self._world, self._body.hands[side]
+        reach = self._reach(side, head, self._aims.get(side) if shown_ns is None else None)
         physical = world.stage.space.hands[side]
         hit = None if hand.grip else hand.pointed_at(reach.aim, world)
         palm = physical.pose()

@@ -1,7 +1,7 @@
 """A world's populations: births, deaths, periods and meetings.
 
-A new body means a new physics model, which another thread compiles. So births are gathered for LANDING_TICKS, and land
-LANDING_TICKS after that, however long the compiling took. The dead vanish at once, and leave the model at a landing.
+A new body means a new physics model, which another thread compiles. So births are gathered for one period, and land one
+period after that, however long the compiling took. The dead vanish at once, and leave the model at a landing.
 """
 
 import math
@@ -29,11 +29,12 @@ from manikin.physics.model import MOST_POPULATIONS
 from manikin.world import messages as om
 from manikin.world.look import check_point
 from manikin.world.messages import VH, Message
-from manikin.world.stage import Stage
+from manikin.world.stage import Picture, Stage
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Vec3, scaled
 
-LANDING_TICKS, MOST_LIMBS = 18, 5000
+MOST_LIMBS = 5000
+_PERIOD_TICKS, _PICTURES_PER_PERIOD = 18, 200  # a larger world takes longer to compile
 USUAL_FOOD = "//0\np:vr=0.95,0.8,0.2"
 _ALL_BITS = 2**31 - 1
 
@@ -56,6 +57,9 @@ class EcosystemState(msgspec.Struct):
     landing: list[int] = []
     """The creatures, and `leaving` the dead pictures, of the model that is being compiled."""
     leaving: list[int] = []
+    landing_tick: int = 0
+    stillborn: list[Picture] = []
+    """They died while that model was being compiled, and land hidden so that it can still be used."""
 
 
 class Ecosystem:
@@ -70,7 +74,6 @@ class Ecosystem:
         self._stage, self._files, self._random, self._post = stage, files, chance, post
         self._herd: Herd | None = None
         self._doomed: list[tuple[Creature, bool]] | None = None
-        self._must_prepare = False
 
     def settings_of(self, population: str) -> Settings:
         if population != VH and population not in self.state.settings:
@@ -169,6 +172,8 @@ class Ecosystem:
             self._herd, creature._parts_now = None, lambda _: last
             for picture in state.unborn or filter(None, map(self._stage.by_id.get, state.ids)):
                 self._stage.alter(picture, hidden=True)
+            if state.number in self.state.landing:
+                self.state.stillborn += state.unborn
             if killed:
                 self._tell(om.OM_KILL, creature, creature)
 
@@ -203,38 +208,30 @@ class Ecosystem:
         state, stage = self.state, self._stage
         if not state.settings:
             return
-        for creature in [
-            one for one in self.creatures.values() if not (one._state.unborn or one._state.ids[0] in stage.by_id)
-        ]:
-            del self.creatures[creature._state.number]  # its scene has been left
-            self._herd = None
-        if not (at_once or tick % LANDING_TICKS == 0):
+        for creature in list(self.creatures.values()) if stage.changed else ():
+            if not (creature._state.unborn or creature._state.ids[0] in stage.by_id):  # its scene has been left
+                del self.creatures[creature._state.number]
+                self._herd = None
+        if not at_once and tick < state.landing_tick:
             return
+        state.landing_tick = tick + _PERIOD_TICKS * (1 + len(stage.pictures) // _PICTURES_PER_PERIOD)
         if at_once:
             self._gather()
         for picture in filter(None, map(stage.by_id.get, state.leaving)):
             stage.undraw(picture.key)
+        for picture in self._coming():
+            stage.admit(picture)
         landed = [self.creatures[number] for number in state.landing if number in self.creatures]
         for creature in landed:
-            for picture in creature._state.unborn:
-                stage.admit(picture)
             creature._state.unborn, self._herd = [], None
         for creature in landed:
             self._tell(om.OM_BORN, creature, creature)
         self._gather()
-        self._must_prepare = bool(state.landing or state.leaving)
 
     def prepare(self) -> None:
         """After the stage has committed."""
-        if self._must_prepare:
-            coming = [
-                picture
-                for number in self.state.landing
-                if number in self.creatures
-                for picture in self.creatures[number]._state.unborn
-            ]
-            self._stage.expect(coming, set(self.state.leaving))
-            self._must_prepare = False
+        if (self.state.landing or self.state.leaving) and not self._stage.space.is_expecting:
+            self._stage.expect(self._coming(), set(self.state.leaving))
 
     def smell_at(self, points: Floats) -> Floats:
         return herd.smell_at(points) if (herd := self._current_herd()) else np.zeros(len(points))
@@ -257,7 +254,7 @@ class Ecosystem:
         return self.creatures[min(found)[1]] if found else None
 
     def fingerprint(self) -> bytes:
-        return b"".join(creature._vitals.tobytes() for creature in self.creatures.values())
+        return b"".join([creature._vitals.tobytes() for creature in self.creatures.values()])
 
     def save(self) -> EcosystemState:
         saved = [
@@ -272,7 +269,13 @@ class Ecosystem:
             vitals, memory = (np.frombuffer(data).copy() for data in state.arrays)
             self.creatures[state.number] = Creature(state, vitals, memory.reshape(-1, 3), self._parts_now)
 
+    def _coming(self) -> list[Picture]:
+        living = [self.creatures[number]._state for number in self.state.landing if number in self.creatures]
+        pictures = [*(picture for state in living for picture in state.unborn), *self.state.stillborn]
+        return sorted(pictures, key=lambda picture: picture.id)
+
     def _gather(self) -> None:
+        self.state.stillborn = []
         self.state.landing = [number for number, creature in self.creatures.items() if creature._state.unborn]
         self.state.leaving = [picture.id for picture in self._stage.pictures.values() if picture.hidden]
 

@@ -109,6 +109,7 @@ class Herd:
             "wrldwat",
         )
         self._own = {name: np.array([getattr(one, name) for one in self.settings]) for name in names}
+        self._in_use = {name for name, values in self._own.items() if values.any()}
         self._index_neurons()
 
     def _index_neurons(self) -> None:
@@ -129,27 +130,20 @@ class Herd:
         neurons = [brains.neurons[row] for row in self._pulling.tolist()]
         self._ranges_rad = math.pi * np.array([neuron.value("r") if neuron.kind == "|" else 1.0 for neuron in neurons])
         self._paces_rad = TICK_S * (_SLOWEST_RAD_S + _RAD_S_PER_POWER * brains.values(self._pulling, "p"))
-        self._is_another = brains.creature_of[self._placed["S"][0]][:, None] != np.arange(len(self.creatures))
 
     def flex(self) -> None:
         """Each muscle's aim moves toward what its neuron asks, as fast as its power allows."""
         memory, rows = self._brains.memory, self._pulling
-        memory[rows, STATE] += np.clip(
-            memory[rows, 0] * self._ranges_rad - memory[rows, STATE], -self._paces_rad, self._paces_rad
-        )
-        self._limbs.aim(
-            np.bincount(self._muscle_of_pull, memory[rows, STATE] * self._pull_shares, self._muscle_count).astype(float)
-        )
+        asked, aims, _ = memory.take(rows, 0).T
+        aims += np.minimum(np.maximum(asked * self._ranges_rad - aims, -self._paces_rad), self._paces_rad)
+        memory[rows, STATE] = aims
+        self._limbs.aim(np.bincount(self._muscle_of_pull, aims * self._pull_shares, self._muscle_count).astype(float))
 
     def centres(self) -> Floats:
         return np.add.reduceat(self._limbs.positions * self._weights, self._limb_starts[:-1])
 
-    def parts(self, which: Indices | slice) -> Floats:
-        limbs = self._limb_of_part[which]
-        return self._limbs.positions[limbs] + np.einsum("nij,nj->ni", self._limbs.axes[limbs], self._points[which])
-
-    def parts_of(self, row: int) -> Floats:
-        return self.parts(slice(self._part_starts[row], self._part_starts[row + 1]))
+    def parts(self, which: Indices) -> Floats:
+        return self._limbs.places(self._limb_of_part[which], self._points[which])
 
     def smell_at(self, points: Floats) -> Floats:
         unit_m = self._units_m[0]
@@ -171,26 +165,27 @@ class Herd:
         vitals[:, COUNTDOWN] -= is_due
         return (
             meetings,
-            np.flatnonzero(is_due & (vitals[:, COUNTDOWN] == 0)),
-            np.flatnonzero((vitals[:, ENERGY] <= 0) & (own["death"] > 0)),
+            (is_due & (vitals[:, COUNTDOWN] == 0)).nonzero()[0],
+            np.logical_and(vitals[:, ENERGY] <= 0, own["death"]).nonzero()[0],
         )
 
     def _sensed(self, depths_m: Floats, scent: Scent) -> Floats:
         brains, vitals = self._brains, self.vitals
         sensed = np.zeros(len(brains.neurons))
-        pressed = np.clip((depths_m - self._reaches_m) / _FULL_PRESSURE_M, 0, 1)
-        sensed[self._feelers] = np.minimum(depths_m / self._reaches_m, 1) - 1 + pressed
+        if len(depths_m):
+            pressed = np.clip((depths_m - self._reaches_m) / _FULL_PRESSURE_M, 0, 1)
+            sensed[self._feelers] = np.minimum(depths_m / self._reaches_m, 1) - 1 + pressed
         rows, limbs = self._placed["G"]
         if len(rows):
             sensed[rows] = self._limbs.axes[limbs, 1, 1]
         rows, parts = self._placed["S"]
         if len(rows):
-            (human, level), units_m = scent(), self._units_m[brains.creature_of[rows], None]
-            gaps = self.parts(parts)[:, None] - np.vstack([self.centres(), human])
-            strengths = np.hstack(
-                [vitals[:, ENERGY].clip(0) * self._is_another, np.full((len(rows), len(human)), level)]
-            )
-            sensed[rows] = (strengths / np.maximum(1, np.einsum("psa,psa->ps", gaps, gaps) / units_m**2)).sum(1)
+            (human, level), owners = scent(), brains.creature_of[rows]
+            gaps = self.parts(parts).T[:, :, None] - np.concatenate([self.centres(), human]).T[:, None]
+            shares = 1 / np.maximum(1, np.einsum("aps,aps->ps", gaps, gaps) / self._units_m[owners, None] ** 2)
+            shares[np.arange(len(rows)), owners] = 0  # it does not smell itself
+            strengths = np.concatenate([np.maximum(vitals[:, ENERGY], 0), [level] * len(human)])
+            sensed[rows] = np.einsum("ps,s->p", shares, strengths)
         rows, parts = self._placed["Water"]
         if len(rows):
             owners = brains.creature_of[rows]
@@ -201,15 +196,17 @@ class Herd:
 
     def _income(self) -> Floats:
         vitals, own, count = self.vitals, self._own, len(self.vitals)
-        income = -vitals[:, IDLE] * (1 + ((own["aging"] > 0) & (vitals[:, AGE] >= own["aging"])))
-        if own["em_stat"].any() or own["em_dyn"].any():
+        income = -vitals[:, IDLE]
+        if "aging" in self._in_use:
+            income *= 1 + ((own["aging"] > 0) & (vitals[:, AGE] >= own["aging"]))
+        if {"em_stat", "em_dyn"} & self._in_use:
             loads, speeds = (values[self._muscle_of_pull] * self._pull_shares for values in self._limbs.efforts())
             owners = self._brains.creature_of[self._pulling]
             work = loads * speeds * TICK_S / self._paces_rad
             income -= own["em_stat"] * np.bincount(owners, loads, count) + own["em_dyn"] * np.bincount(
                 owners, work, count
             )
-        if own["en_assim"].any():
+        if "en_assim" in self._in_use:
             light = self._leaves * (1 + np.abs(self._limbs.axes[:, 1, 1])) / 2
             income += own["en_assim"] * np.bincount(self._creature_of_limb, light, count)
         return income

@@ -9,18 +9,24 @@ import numpy as np
 from manikin.formats.mesh import Floats
 from manikin.physics.bodies import Body
 from manikin.physics.hand import GROUND_ID, HAND_IDS
-from manikin.physics.model import compile_model
+from manikin.physics.model import FIXED_GROUP, TWIN_GROUP, compile_model
 
+FIXED, LIVING, FORCELESS = 1, 2, 4
+"""The bits of a geom's kind."""
 _NAMED = int(mujoco.mjtObj.mjOBJ_BODY)
 _SLOTS = 64  # more numbers than any body's or hand's pose has
 
 
 class Compiled:
     def __init__(
-        self, bodies: tuple[Body, ...], sides: Sequence[str], pieces_of: Callable[[Body], list[Floats]]
+        self,
+        bodies: tuple[Body, ...],
+        sides: Sequence[str],
+        pieces_of: Callable[[Body], list[Floats]],
+        pause: Callable[[], None] = lambda: None,
     ) -> None:
         self.bodies = bodies
-        self.model: Any = compile_model(bodies, sides, pieces_of)
+        self.model: Any = compile_model(bodies, sides, pieces_of, pause)
         self.data: Any = mujoco.MjData(model := self.model)
         self.index = {GROUND_ID: 0} | {HAND_IDS[side]: model.body(side).id for side in sides}
         self.index |= {body.id: mujoco.mj_name2id(model, _NAMED, str(body.id)) for body in bodies}
@@ -29,7 +35,9 @@ class Compiled:
         self.ids = np.array([own.get(index, own[root]) for index, root in enumerate(model.body_rootid.tolist())])
         """By MuJoCo's index. Fingers have their hand's."""
         self.geom_ids = self.ids[model.geom_bodyid]
-        self.is_living = np.isin(self.geom_ids, [body.id for body in bodies if body.traits])
+        is_living, groups = np.isin(self.geom_ids, [body.id for body in bodies if body.traits]), model.geom_group
+        kinds = FIXED * (groups == FIXED_GROUP) | LIVING * is_living | FORCELESS * (groups >= TWIN_GROUP)
+        self.geom_kinds = kinds.astype(np.uint8)
         self._pose_keys = self._keys(np.repeat(model.jnt_bodyid, np.diff([*model.jnt_qposadr, model.nq])))
         self._motion_keys = self._keys(model.dof_bodyid)
         self._fixed = np.array([self.index[body.id] for body in bodies if not (body.mass_kg or body.link)], np.intp)

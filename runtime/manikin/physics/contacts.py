@@ -1,13 +1,12 @@
 """Which bodies touch. Only changes reach Python, so a pile at rest costs little."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from manikin.formats.mesh import Floats, Indices
-from manikin.physics.compiled import Compiled
-from manikin.physics.model import FIXED_GROUP, TWIN_GROUP
+from manikin.physics.compiled import FIXED, FORCELESS, LIVING, Compiled
 from manikin_drivers.geometry import Vec3
 
 Pair = tuple[int, int]
@@ -19,36 +18,42 @@ _LEVEL = 0.7
 
 
 class Contacts(NamedTuple):
+    """Of a whole tick, with repeats."""
+
     codes: Indices
-    """One for each pair, in order."""
+    """One for each pair of bodies."""
+    rows: Indices
+    """Where each code's point is in `points`."""
     points: Floats
 
 
-def real_contacts(compiled: Compiled) -> Contacts:
-    """Of the last substep, with repeats. A living thing's footing is left out."""
-    found, groups = compiled.data.contact, compiled.model.geom_group
-    geoms, points = found.geom, found.pos
-    if compiled.is_living.any():
-        kinds = groups[geoms]
-        is_footing = (
-            compiled.is_living[geoms].any(1) & (kinds.min(1) == FIXED_GROUP) & (np.abs(found.frame[:, 1]) > _LEVEL)
-        )
-        kept = (kinds.max(1) < TWIN_GROUP) & ~is_footing
-        geoms, points = geoms[kept], points[kept]
-    first, second = compiled.geom_ids[geoms].T + _OFFSET
-    return Contacts(np.minimum(first, second) << _SHIFT | np.maximum(first, second), points.copy())
+def found_contacts(compiled: Compiled) -> tuple[Indices, Floats, Floats]:
+    """Of the last substep: pairs of geoms, how upright each contact is, and where."""
+    found = compiled.data.contact
+    return found.geom.astype(np.intp), found.frame[:, 1].copy(), found.pos.copy()
 
 
-def _pairs(codes: Indices) -> Iterator[Pair]:
-    return (((code >> _SHIFT) - _OFFSET, (code & (1 << _SHIFT) - 1) - _OFFSET) for code in codes.tolist())
+def real_contacts(compiled: Compiled, substeps: Sequence[tuple[Indices, Floats, Floats]]) -> Contacts:
+    """A living thing's footing is left out."""
+    geoms, upward, points = map(np.concatenate, zip(*substeps, strict=True))
+    one, other = compiled.geom_kinds.take(geoms).T
+    kinds = one | other
+    rows = ((kinds < FORCELESS) & ((kinds != LIVING | FIXED) | (np.abs(upward) <= _LEVEL))).nonzero()[0]
+    first, second = (compiled.geom_ids.take(geoms.take(rows, 0)) + _OFFSET).T
+    return Contacts(np.minimum(first, second) << _SHIFT | np.maximum(first, second), rows, points)
+
+
+def _pair(code: int) -> Pair:
+    return (code >> _SHIFT) - _OFFSET, (code & (1 << _SHIFT) - 1) - _OFFSET
 
 
 class Touching:
     def __init__(self, saved: list[tuple[int, int, int]] | None = None) -> None:
         self.pairs: dict[Pair, int] = {(a, b): seen for a, b, seen in saved or ()}
         """With NOW, or else the tick at which they parted or fell asleep."""
-        now = [(a + _OFFSET) << _SHIFT | b + _OFFSET for (a, b), seen in self.pairs.items() if seen == NOW]
-        self._codes, self._last = np.array(sorted(now), np.intp), b"?"
+        self._codes = {(a + _OFFSET) << _SHIFT | b + _OFFSET for (a, b), seen in self.pairs.items() if seen == NOW}
+        self._last: bytes | None = None
+        self.of_hands = {pair for pair, seen in self.pairs.items() if seen == NOW and pair[0] < 0}
 
     def save(self) -> list[tuple[int, int, int]]:
         return [(*pair, seen) for pair, seen in self.pairs.items()]
@@ -57,20 +62,19 @@ class Touching:
         """Returns the contacts that have begun."""
         if (raw := contacts.codes.tobytes()) == self._last:
             return []
-        (codes, firsts), self._last = np.unique(contacts.codes, return_index=True), raw
-        is_new = ~np.isin(codes, self._codes, assume_unique=True, kind="sort")
-        self.pairs.update(
-            dict.fromkeys(_pairs(self._codes[~np.isin(self._codes, codes, assume_unique=True, kind="sort")]), tick)
-        )
-        self._codes, begun = codes, []
-        for pair, (x, y, z) in zip(_pairs(codes[is_new]), contacts.points[firsts[is_new]].tolist(), strict=True):
-            begun += [] if pair in self.pairs else [(pair, (x, y, z))]
-            self.pairs[pair] = NOW
+        before, self._codes, self._last, begun = self._codes, set(contacts.codes.tolist()), raw, []
+        for code in sorted(before ^ self._codes):
+            if (pair := _pair(code)) not in self.pairs:
+                x, y, z = contacts.points[contacts.rows[(contacts.codes == code).argmax()]].tolist()
+                begun.append((pair, (x, y, z)))
+            self.pairs[pair] = tick if code in before else NOW
+            if pair[0] < 0:
+                self.of_hands ^= {pair}
         return begun
 
     def forget(self, tick: int, exists: Callable[[int], bool], is_still: Callable[[int], bool]) -> None:
         """MuJoCo reports no contacts between two bodies that are still, so those are kept."""
-        if tick % _PARTED_TICKS == 0:
+        if tick % _PARTED_TICKS == 0 and len(self.pairs) > len(self._codes):
             self.pairs = {
                 (a, b): seen
                 for (a, b), seen in self.pairs.items()

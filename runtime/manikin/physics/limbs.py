@@ -19,6 +19,9 @@ class Overlaps(NamedTuple):
     points: Floats
 
 
+_NO_OVERLAPS = Overlaps(np.zeros((0, 2), np.intp), np.zeros((0, 3)))
+
+
 class Limbs:
     def __init__(
         self,
@@ -38,17 +41,22 @@ class Limbs:
         places[self._rows] = np.arange(len(ids))
         self._place_of_geom, self._probe_of_geom = places[model.geom_bodyid], np.full(model.ngeom, -1)
         self._probe_of_geom[probe_geoms] = np.arange(len(probes))
-        self._probe_count = len(probes)
+        self._probe_count, self._has_forceless = len(probes), bool((model.geom_group >= TWIN_GROUP).any())
         self._dofs = model.body_dofadr[self._rows][:, None] + np.arange(3)
 
     @property
     def positions(self) -> Floats:
-        return self._data.xpos[self._rows]
+        return self._data.xpos.take(self._rows, 0)
 
     @property
     def axes(self) -> Floats:
         """A rotation matrix for each."""
-        return self._data.xmat[self._rows].reshape(-1, 3, 3)
+        return self._data.xmat.take(self._rows, 0).reshape(-1, 3, 3)
+
+    def places(self, limbs: Indices, points: Floats) -> Floats:
+        """Of points that are given in these limbs' own frames."""
+        rows, data = self._rows[limbs], self._data
+        return data.xpos.take(rows, 0) + np.einsum("nij,nj->ni", data.xmat.take(rows, 0).reshape(-1, 3, 3), points)
 
     def aim(self, angles_rad: Floats) -> None:
         self._data.ctrl[self._muscles] = angles_rad
@@ -61,10 +69,12 @@ class Limbs:
     def sensed(self) -> tuple[Floats, Overlaps]:
         """How deep anything is in each probe, and the overlaps that masks ask to have reported."""
         found, depths_m = self._data.contact, np.zeros(self._probe_count)
+        if not self._has_forceless:
+            return depths_m, _NO_OVERLAPS
         geoms = found.geom
-        kinds = self._model.geom_group[geoms].max(1, initial=0)
+        kinds = np.maximum(*self._model.geom_group[geoms.T])
         if self._probe_count:
-            probes = self._probe_of_geom[geoms[is_probe := kinds == PROBE_GROUP]].max(1, initial=-1)
+            probes = np.maximum(*self._probe_of_geom[geoms[is_probe := kinds == PROBE_GROUP].T])
             np.maximum.at(depths_m, probes[probes >= 0], -found.dist[is_probe][probes >= 0])
         twins = np.flatnonzero((kinds == TWIN_GROUP) & (found.dist <= 0))
         return depths_m, Overlaps(self._place_of_geom[geoms[twins]], found.pos[twins])

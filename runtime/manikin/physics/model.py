@@ -51,8 +51,10 @@ def to_mujoco(q: Quat) -> Quat:
     return (q[3], q[0], q[1], q[2])
 
 
-def compile_model(bodies: Sequence[Body], sides: Sequence[str], pieces_of: Callable[[Body], list[Floats]]) -> Any:
-    """Each body is named by its id.
+def compile_model(
+    bodies: Sequence[Body], sides: Sequence[str], pieces_of: Callable[[Body], list[Floats]], pause: Callable[[], None]
+) -> Any:
+    """Each body is named by its id. `pause` is called between two.
 
     All are compiled at the origin. Compiled constants depend in their last bits on the pose, and a model
     rebuilt from a keyframe must equal the one that the live session built earlier.
@@ -91,6 +93,7 @@ def compile_model(bodies: Sequence[Body], sides: Sequence[str], pieces_of: Calla
     nodes: dict[int, Any] = {}
     groups = defaultdict(list)
     for body in bodies:
+        pause()
         nodes[body.id] = node = _add_node(nodes[body.link.parent] if body.link else spec.worldbody, body)
         _add_shape(spec, node, body, [] if body.shape in (*PRIMITIVES, NO_SHAPE) else pieces_of(body), meshes)
         if body.traits:

@@ -1,5 +1,6 @@
 """The running physics: bodies by id, in the runtime's conventions."""
 
+import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from manikin.files import WorldFiles
 from manikin.formats.mesh import Floats, area_vectors
 from manikin.physics.bodies import Body
 from manikin.physics.compiled import Compiled
-from manikin.physics.contacts import Contacts, real_contacts
+from manikin.physics.contacts import Contacts, found_contacts, real_contacts
 from manikin.physics.convex_pieces import convex_pieces
 from manikin.physics.hand import HandBody
 from manikin.physics.model import (
@@ -39,8 +40,12 @@ def _groups(*chosen: int) -> NDArray[np.uint8]:
 
 _FIXED_SOLIDS, _ALL_THINGS = _groups(FIXED_GROUP), _groups(FIXED_GROUP, LOOSE_GROUP, GHOST_GROUP)
 
-_NO_CONTACTS = Contacts(np.zeros(0, np.intp), np.zeros((0, 3)))
 _COMPILER = ThreadPoolExecutor(1, "manikin-compiler")
+
+
+def _let_ticks_run() -> None:
+    """Otherwise a tick would wait 5 ms for the interpreter after each step of the physics."""
+    time.sleep(0)
 
 
 class Hit(NamedTuple):
@@ -81,9 +86,13 @@ class Space:
                 data.qvel[first : first + 3] = velocity
         self.reset()
 
+    @property
+    def is_expecting(self) -> bool:
+        return self._expected is not None
+
     def expect(self, bodies: tuple[Body, ...]) -> None:
         """Compiles these in another thread, in case `arrange` is given them. The result is the same either way."""
-        self._expected = (bodies, _COMPILER.submit(Compiled, bodies, self._sides, self._pieces_of))
+        self._expected = (bodies, _COMPILER.submit(Compiled, bodies, self._sides, self._pieces_of, _let_ticks_run))
 
     def withdraw(self, body_ids: Sequence[int]) -> None:
         """Until the next compilation leaves them out, these touch nothing and no ray meets them."""
@@ -133,9 +142,9 @@ class Space:
                 raise InputError(
                     f"the physics gave up ({str(error).splitlines()[0]}). Look for many loose things in one place."
                 ) from None
-            found += [real_contacts(self.compiled)] if data.ncon else []
+            found.append(found_contacts(self.compiled))
         mujoco.mj_kinematics(model, data)  # a step leaves poses as they were before it
-        return Contacts(*map(np.concatenate, zip(*found, strict=True))) if found else _NO_CONTACTS
+        return real_contacts(self.compiled, found)
 
     def motion_bytes(self) -> bytes:
         return self._data.qpos.tobytes() + self._data.qvel.tobytes()
@@ -151,7 +160,8 @@ class Space:
 
     def poses(self) -> Floats:
         """A row of position and orientation for each of `bodies`."""
-        return np.hstack([self._data.xpos, self._data.xquat[:, [1, 2, 3, 0]]])[self.compiled.rows]
+        turns = self._data.xquat
+        return np.concatenate([self._data.xpos, turns[:, 1:], turns[:, :1]], 1).take(self.compiled.rows, 0)
 
     def pressure_n(self, pair: tuple[int, int]) -> float:
         """The force with which two bodies press on each other."""
@@ -196,11 +206,12 @@ class Space:
 
     def _rebuild(self, bodies: tuple[Body, ...]) -> None:
         expected, self._expected = self._expected, None
-        new = (
-            expected[1].result()
-            if expected and expected[0] == bodies
-            else Compiled(bodies, self._sides, self._pieces_of)
-        )
+        if expected and expected[0] == bodies:
+            new = expected[1].result()
+        else:
+            if expected:
+                expected[1].cancel()
+            new = Compiled(bodies, self._sides, self._pieces_of)
         if self._model is not None:
             new.carry_over(self.compiled)
         self.compiled, self.bodies, self._model, self._data, self._index = new, bodies, new.model, new.data, new.index

@@ -9,7 +9,7 @@ import numpy as np
 from manikin.files import WorldFiles
 from manikin.formats.mesh import Floats, Mesh, Pixels, area_vectors, unit_rows
 from manikin.formats.primitives import PRIMITIVES, primitive_mesh, quad_mesh
-from manikin.render.hand_mesh import hand_mesh
+from manikin.render.hand_mesh import COARSE_CELL_M, FINE_CELL_M, hand_mesh
 from manikin.render.lettering import LINE_PX, letter
 
 QUAD = "quad"
@@ -17,6 +17,7 @@ QUAD = "quad"
 _GL_SRGB8_ALPHA8 = 0x8C43
 _CREASE_COSINE = 0.85
 _FAINTEST_ALPHA = 0.25
+_SHADOW_SEGMENTS = 16
 
 
 def to_linear(srgb: Floats) -> Floats:
@@ -48,7 +49,18 @@ class Assets:
         self._lettered: set[str] = set()
         self.white = self._upload_texture(np.full((1, 1, 4), 255, np.uint8))
         self.quad = self.meshes(QUAD)[0]
-        self.hands = {side: self._upload_hand(side, hand_programs) for side in ("left", "right")}
+        self.hands, self.hand_shadows = (
+            {side: self._upload_hand(side, cell_m, hand_programs) for side in ("left", "right")}
+            for cell_m in (FINE_CELL_M, COARSE_CELL_M)
+        )
+
+    def shadow_meshes(self, shape: str, height_per_width: float) -> list[GpuMesh]:
+        """A shadow shows no fine detail, so a round shape's has a quarter of the triangles."""
+        if shape not in ("sphere", "capsule"):
+            return self.meshes(shape, height_per_width)
+        if (key := (shape, height_per_width, _SHADOW_SEGMENTS)) not in self._meshes:
+            self._meshes[key] = [self._upload_mesh(primitive_mesh(*key))]
+        return self._meshes[key]
 
     def meshes(self, shape: str, height_per_width: float = 1.0) -> list[GpuMesh]:
         if (key := (shape, height_per_width)) not in self._meshes:
@@ -103,8 +115,8 @@ class Assets:
         texture = None if mesh.image is None else self._upload_texture(mesh.image)
         return GpuMesh(arrays, texture, has_colors=mesh.colors is not None)
 
-    def _upload_hand(self, side: str, programs: Sequence[moderngl.Program]) -> GpuMesh:
-        rows, triangles = hand_mesh(side)
+    def _upload_hand(self, side: str, cell_m: float, programs: Sequence[moderngl.Program]) -> GpuMesh:
+        rows, triangles = hand_mesh(side, cell_m)
         layout = {"in_position": 3, "in_normal": 3, "in_bones": 3, "in_weights": 3}
         vertices, indices = rows.astype(np.float32).tobytes(), triangles.astype(np.uint32).tobytes()
         return GpuMesh(self._vertex_arrays(vertices, indices, layout, programs))

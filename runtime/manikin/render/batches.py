@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     texture: moderngl.Texture
     first: int
     size: int
-    casts_shadow: bool
+    shadow: GpuMesh | None
 
 
 def thing_table(count: int, color: Color | Sequence[Color] = _WHITE) -> Table:
@@ -54,16 +54,18 @@ class Batches:
         for (shape, stretch, texture_name, glows), members in groups.items():
             meshes = assets.meshes(shape, stretch)
             is_painted = texture_name or any(mesh.has_colors or mesh.texture for mesh in meshes)
-            for mesh in meshes:
+            for mesh, shadow in zip(meshes, assets.shadow_meshes(shape, stretch), strict=True):
                 texture = assets.texture(texture_name) if texture_name else mesh.texture or assets.white
-                self.batches.append(Batch(mesh, texture, len(order), len(members), casts_shadow=not glows))
+                self.batches.append(Batch(mesh, texture, len(order), len(members), None if glows else shadow))
             order += members
             colors += [visuals[index].color or (_WHITE if is_painted else _UNPAINTED) for index in members]
         self._order = np.array(order, np.intp)
         self._table = thing_table(len(order), colors)
-        for row, visual in zip(self._table, (visuals[index] for index in order), strict=True):
-            row[3], row[8:11] = visual.tile_m, visual.scale
-            row[11] = GLOWS * visual.glow + IGNORES_MESH_COLORS * (visual.color is not None)
+        rows = [
+            (one.tile_m, *one.scale, GLOWS * one.glow + IGNORES_MESH_COLORS * (one.color is not None))
+            for one in (visuals[index] for index in order)
+        ]
+        self._table[:, [3, 8, 9, 10, 11]] = np.reshape(rows, (-1, 5))
 
     def table(self, poses: Table) -> Table:
         set_poses(self._table, poses[self._order])

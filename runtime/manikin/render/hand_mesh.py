@@ -11,7 +11,7 @@ from manikin_drivers.geometry import Pose, Vec3, add
 SKIN_JOINTS = (0, *(bone_joint(finger, bone) for finger in range(FINGER_COUNT) for bone in range(BONES_PER_FINGER)))
 """The joints that move the skin: the palm, then each finger's bones."""
 
-_CELL_M = 0.0036
+FINE_CELL_M, COARSE_CELL_M = 0.0036, 0.008
 _PALM_BLEND_M, _KNUCKLE_BLEND_M, _WEIGHT_BLEND_M = 0.004, 0.0025, 0.0022
 
 
@@ -21,16 +21,16 @@ def rest_joints(side: str) -> list[Pose]:
 
 
 @functools.cache
-def hand_mesh(side: str) -> tuple[Floats, Indices]:
+def hand_mesh(side: str, cell_m: float = FINE_CELL_M) -> tuple[Floats, Indices]:
     """Rows of position, normal, three indices into SKIN_JOINTS and their weights; and the triangles."""
     if side == "left":
-        rows, triangles = hand_mesh("right")
+        rows, triangles = hand_mesh("right", cell_m)
         return rows * ((-1, 1, 1) * 2 + (1,) * 6), triangles
     joints = np.array([joint.position for joint in rest_joints("right")])
     low, high = joints.min(0) - 0.026, joints.max(0) + np.array((0.02, 0.026, 0.04))
-    grid = np.stack(np.meshgrid(*map(np.arange, low, high, (_CELL_M,) * 3), indexing="ij"), axis=-1)
+    grid = np.stack(np.meshgrid(*map(np.arange, low, high, (cell_m,) * 3), indexing="ij"), axis=-1)
     cells, triangles = _surface_net(_skin_distance(grid.reshape(-1, 3)).reshape(grid.shape[:3]) < 0)
-    points = low + (cells + 0.5) * _CELL_M
+    points = low + (cells + 0.5) * cell_m
     for _ in range(3):  # slide each point from its cell's middle onto the surface
         distance = _skin_distance(points)
         normals = unit_rows(np.stack([_skin_distance(points + step) - distance for step in np.eye(3) * 1e-4], axis=1))

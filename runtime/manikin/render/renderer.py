@@ -24,6 +24,7 @@ _GL_CLIP_DISTANCE0, _GL_SAMPLE_ALPHA_TO_COVERAGE = 0x3000, 0x809E
 _THINGS_UNIT, _PICTURE_UNIT, _SHADOW_UNIT = range(3)
 _THINGS_PER_ROW = 256
 _SAMPLES = 4
+_HAND_REACH_M = 0.2
 
 _TOWARD_SUN = direction((-0.42, 0.8, 0.43))
 _SHADOW_PX, _SHADOW_REACH_M, _SHADOW_DEPTH_M = 2048, 6.0, 40.0
@@ -71,8 +72,11 @@ class Renderer:
         body = body_of(frame.human)
         things = _Things()
         seen = [(self._batches, things.add(self._batches.table(frame.poses)))]
-        seen.append(self._figure(figure.visible_parts(frame.human, body), things))
-        unseen = self._figure(figure.shadow_only_parts(frame.human, body), things)
+        in_view, out_of_view = list[figure.Part](), figure.shadow_only_parts(frame.human, body)
+        for visual, pose in figure.visible_parts(frame.human, body):
+            (in_view if _is_seen(views, pose, max(visual.scale) / 2) else out_of_view).append((visual, pose))
+        seen.append(self._figure(in_view, things))
+        unseen = self._figure(out_of_view, things)
         hands = {side: things.add(_bones(side, body, frame)) for side in SIDES}
         ground = things.add(_ground(frame))
         texts = self._texts(frame, views, things)
@@ -85,6 +89,7 @@ class Renderer:
         self._eyes.multisampled.clear(depth=1.0)
         self._context.enable_direct(_GL_CLIP_DISTANCE0)
         self._set_view_uniforms(frame, views, world_to_shadow)
+        hands = {side: row for side, row in hands.items() if _is_seen(views, body.arms[side].joints[0], _HAND_REACH_M)}
         self._draw_surfaces(seen, hands, ground, len(views))
         self._assets.quad.draw(self._sky, len(views))
         self._draw_texts(texts, len(views))
@@ -162,12 +167,12 @@ class Renderer:
             set_uniforms(program, view_projection=np.array([world_to_shadow.T] * 2), eye_count=1)
         for batches, first in groups:
             for batch in batches.batches:
-                if batch.casts_shadow:
+                if batch.shadow:
                     set_uniforms(self._mesh_shadow, first_thing=first + batch.first)
-                    batch.mesh.draw(self._mesh_shadow, batch.size)
+                    batch.shadow.draw(self._mesh_shadow, batch.size)
         for side, first in hands.items():
             set_uniforms(self._hand_shadow, first_thing=first)
-            self._assets.hands[side].draw(self._hand_shadow, 1)
+            self._assets.hand_shadows[side].draw(self._hand_shadow, 1)
         return world_to_shadow
 
     def _set_view_uniforms(self, frame: Frame, views: Sequence[View], world_to_shadow: Floats) -> None:
@@ -246,8 +251,12 @@ class _Things:
         return np.concatenate(self._tables)
 
 
+def _is_seen(views: Sequence[View], pose: Pose, radius_m: float) -> bool:
+    return any(view.may_see(pose.position, radius_m) for view in views)
+
+
 def _pose_rows(poses: Sequence[Pose]) -> Table:
-    return np.array([pose.position + pose.orientation for pose in poses], np.float32)
+    return np.array([pose.position + pose.orientation for pose in poses], np.float32).reshape(-1, 7)
 
 
 def _bones(side: str, body: Body, frame: Frame) -> Table:

@@ -11,7 +11,7 @@ from manikin.frame import HumanPose
 from manikin.render.lens import lens_tangents
 from manikin.rig import Viewer
 from manikin_drivers.errors import InputError, suggestion
-from manikin_drivers.geometry import Pose, Vec3, rotate
+from manikin_drivers.geometry import Pose, Vec3, conjugate, rotate, subtract
 from manikin_drivers.settings import plain_word
 
 NEAR_M, FAR_M = 0.05, 1000.0
@@ -79,6 +79,11 @@ class View(NamedTuple):
     right: float
     down: float
     up: float
+
+    def may_see(self, centre: Vec3, radius_m: float) -> bool:
+        x, y, z = rotate(conjugate(self.pose.orientation), subtract(centre, self.pose.position))
+        sides = ((x, self.right), (-x, -self.left), (y, self.up), (-y, -self.down))
+        return all(offset + z * tangent < radius_m * math.hypot(1, tangent) for offset, tangent in sides)
 
     def view_projection(self) -> Floats:
         width, height, depth = self.right - self.left, self.up - self.down, FAR_M - NEAR_M

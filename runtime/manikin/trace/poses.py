@@ -54,12 +54,12 @@ class FrameEncoder:
         if previous is None or whole or frame.scenery is not previous.scenery:
             scenery, moved = frame.scenery, np.arange(len(frame.poses))
         else:
-            scenery, moved = None, np.flatnonzero((frame.poses != previous.poses).any(axis=1))
+            scenery, moved = None, np.einsum("na->n", frame.poses != previous.poses).nonzero()[0]
         human = frame.human
         left, right = (self._hand(hand) if hand else None for hand in human.hands)
         head = _pack(*human.head.position, *human.head.orientation, human.torso_heading_rad)
         room = _pack(*human.room.position, *human.room.orientation)
-        rows, poses = moved.astype(_INDEX).tobytes(), frame.poses[moved].astype(_FLOAT).tobytes()
+        rows, poses = moved.astype(_INDEX).tobytes(), frame.poses.take(moved, 0).astype(_FLOAT).tobytes()
         return msgspec.msgpack.encode(
             _StoredFrame(head, (left, right), scenery, rows, poses, frame.notice, room, human.arm_scale)
         )

@@ -43,6 +43,7 @@ class Recorder:
         self._flushed_ticks = 0
         self._file = create_output(path, overwrite=overwrite)
         self._entries: queue.Queue[_Entry | None] = queue.Queue(_MOST_WAITING_TICKS)
+        self._closing = threading.Event()
         self._thread = threading.Thread(
             target=self._run, args=(header, self._new_files()), name="manikin-recorder", daemon=True
         )
@@ -64,6 +65,7 @@ class Recorder:
 
     def close(self) -> None:
         self._entries.put(None)
+        self._closing.set()
         self._thread.join()
 
     def _new_files(self) -> list[tuple[str, bytes]]:
@@ -96,8 +98,10 @@ class Recorder:
         frames = FrameEncoder()
         written, flush_at = 0, 0.0
         while True:
-            with contextlib.suppress(queue.Empty):
-                if (entry := self._entries.get(timeout=_FLUSH_S / 3)) is None:
+            if self._entries.empty():
+                self._closing.wait(_FLUSH_S / 3)  # several ticks at a time cost half as much as each alone
+            else:
+                if (entry := self._entries.get()) is None:
                     return
                 for name, data in entry.new_files:
                     writer.add_file(name, data)

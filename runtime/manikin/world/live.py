@@ -349,6 +349,5 @@ class LiveWorld:
                 if target not in (GROUND, sender) and (target != VH or self.actors[VH].handlers):
                     self.post_at(point, om.OM_COLLIDE, target, sender, _SIDES.get(pair[0], ""))
         self.touching.forget(self.tick, space.has, space.is_still)
-        if space.hands:
-            for hand, thing in [pair for pair, seen in self.touching.pairs.items() if pair[0] < 0 and seen == NOW]:
-                space.hands[_SIDES[hand]].keep_awake(thing)
+        for hand, thing in self.touching.of_hands:
+            space.hands[_SIDES[hand]].keep_awake(thing)

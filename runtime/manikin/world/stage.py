@@ -101,10 +101,13 @@ class Stage:
         """A digest of what is drawn, and of where scripts put it."""
         self._files = files
         self._by_owner: dict[str, dict[int, Picture]] = {}
+        self._bodies: dict[int, Body | None] = {}
+        """Of the pictures that have not changed since theirs was worked out."""
         self._next_id = 1
         self._moved: dict[int, Pose] = {}
         self._launched: dict[int, Vec3] = {}
-        self._changed = True
+        self.changed = True
+        """Since the last commit."""
         self._poses = np.zeros((0, 7), np.float32)
         self._body_rows: NDArray[np.intp] = np.zeros(0, np.intp)
         self._drawn_rows, self._span_rows = self._body_rows, np.zeros((3, 0), np.intp)
@@ -133,7 +136,7 @@ class Stage:
         for one in (picture, *self.parts(picture)):
             one.placings += 1
         self._launched.pop(picture.id, None)
-        self._changed = True
+        self.changed = True
 
     def reserve(self, key: Key, look: Look, pose: Pose, **details: Any) -> Picture:
         """A picture that is not drawn until it is admitted."""
@@ -142,18 +145,19 @@ class Stage:
 
     def admit(self, picture: Picture) -> None:
         self._register(picture)
-        self._changed = True
+        self.changed = True
         if picture.link is None:
             self.put(picture, picture.placed)
 
     def expect(self, coming: Sequence[Picture], going: Collection[int]) -> None:
         pictures = [*(picture for picture in self.pictures.values() if picture.id not in going), *coming]
-        self.space.expect(tuple(body for picture in pictures if (body := picture.body)))
+        self.space.expect(tuple(filter(None, self._bodies_of(pictures))))
 
     def alter(self, picture: Picture, **details: Any) -> None:
         for name, value in details.items():
             setattr(picture, name, value)
-        self._changed = True
+        self._bodies.pop(picture.id, None)
+        self.changed = True
 
     def take_back(self, picture: Picture) -> None:
         """Leaves a loose body that a script has just moved where it is."""
@@ -163,7 +167,7 @@ class Stage:
     def set_jointed(self, picture: Picture, group: int, *, steered: bool) -> None:
         for one in (picture, *self.parts(picture)):
             if (one.group, one.steered) != (group, steered):
-                one.group, one.steered, self._changed = group, steered, True
+                self.alter(one, group=group, steered=steered)
 
     def parts(self, picture: Picture) -> list[Picture]:
         if picture.visual.shape != NO_SHAPE:
@@ -184,7 +188,8 @@ class Stage:
             del self.by_id[picture.id], self._by_owner[key[0]][picture.id]
             self._moved.pop(picture.id, None)
             self._launched.pop(picture.id, None)
-            self._changed = True
+            self._bodies.pop(picture.id, None)
+            self.changed = True
 
     def clear(self, owner: str | None = None) -> None:
         """Undraws all that one object has drawn or, with no owner, the whole scene and its colours."""
@@ -227,10 +232,10 @@ class Stage:
 
     def commit(self) -> None:
         self.rearranged = False
-        if not (self._changed or self._launched or (self.sky, self.ground) != (self.scenery.sky, self.scenery.ground)):
+        if not (self.changed or self._launched or (self.sky, self.ground) != (self.scenery.sky, self.scenery.ground)):
             return
         pictures = list(self.pictures.values())
-        bodies = [picture.body for picture in pictures]
+        bodies = self._bodies_of(pictures)
         solids = tuple(body for body in bodies if body)
         ids = {body.id for body in solids}
         moved = {body_id: pose for body_id, pose in self._moved.items() if body_id in ids}
@@ -254,11 +259,13 @@ class Stage:
         row_of = {picture.id: row for row, picture in enumerate(pictures)}
         spans = [[row_of.get(one, 0) for one in (picture.id, *picture.spans)] for picture in pictures if picture.spans]
         self._span_rows = np.array(spans, np.intp).reshape(-1, 3).T
-        self._moved, self._launched, self._changed = {}, {}, False
+        self._moved, self._launched, self.changed = {}, {}, False
         self.revision += 1
 
     def poses(self) -> NDArray[np.float32]:
         """A row for each visual of `scenery`."""
+        if len(self._body_rows) == len(self._drawn_rows) == len(self._poses):
+            return self.space.poses().astype(np.float32)
         poses = self._poses.copy()
         poses[self._body_rows] = self.space.poses()
         own, starts, ends = self._span_rows
@@ -271,15 +278,20 @@ class Stage:
 
     def restore(self, state: StageState) -> None:
         self.clear()
+        self._bodies.clear()
         for picture in state.pictures:
             self._register(picture)
         self._next_id, self.sky, self.ground = state.next_id, state.sky, state.ground
-        self._moved, self._changed = (
+        self._moved, self.changed = (
             {picture.id: picture.placed for picture in state.pictures if not picture.link},
             True,
         )
         self.commit()
         self.space.restore(state.physics)
+
+    def _bodies_of(self, pictures: Sequence[Picture]) -> list[Body | None]:
+        self._bodies |= {picture.id: picture.body for picture in pictures if picture.id not in self._bodies}
+        return [self._bodies[picture.id] for picture in pictures]
 
     def _register(self, picture: Picture) -> None:
         self.pictures[picture.key] = self.by_id[picture.id] = picture
@@ -291,7 +303,7 @@ class Stage:
                 raise InputError(f"more than {MOST_PICTURES} things are drawn at once. Draw fewer.")
             self._register(picture := Picture(self._next_id, key, look, visual, Pose()))
             self._next_id += 1
-        picture.look, picture.visual, self._changed = look, visual, True
+        self.alter(picture, look=look, visual=visual)
         return picture
 
     def _dress(self, key: Key, look: Look) -> Picture:

@@ -1,4 +1,4 @@
-"""Prints our CPU time in a frame's OpenXR calls, over that of the same calls through pyopenxr's wrappers.
+"""Our CPU time in a frame's OpenXR calls, over that of the same calls through pyopenxr's wrappers.
 
 It runs inside `hil/monado-rig`. The two kinds of frame alternate in one session, with both controllers and both hands
 tracked, and draw nothing. Both give the same reading and the same views, and that is checked.
@@ -9,7 +9,10 @@ import ctypes
 import math
 import statistics
 import struct
+import subprocess
+import sys
 import time
+from pathlib import Path
 from typing import Any
 
 from manikin.display.choice import DisplayChoice
@@ -98,6 +101,14 @@ def _wrapped_frame(connection: Connection, locate_joints: Any) -> object:
     layer = xr.CompositionLayerProjection(space=space, views=shown)
     xr.end_frame(session, xr.FrameEndInfo(when, swapchain.blend_mode, layers=[ctypes.byref(layer)]))
     return found
+
+
+def measure() -> dict[str, float]:
+    if sys.platform != "linux":
+        print("openxr_vs_wrappers is left out: the Monado rig needs Linux", file=sys.stderr)
+        return {}
+    rig = [sys.executable, str(Path(__file__).parent.with_name("monado_rig.py"))]
+    return {"openxr_vs_wrappers": float(subprocess.check_output([*rig, sys.executable, "-m", __name__]))}
 
 
 def main() -> None:
