@@ -67,6 +67,8 @@ class Driver:
     """Its hand is a pointer in the head's frame, as a mouse's is."""
     force_feedback: bool = False
     """Its protocol acts on `on_finger_stops`."""
+    buttons: Sequence[str] = ()
+    """Their names, in the order in which a VRPN server numbers them. Others follow as they are first pressed."""
     bindings: Mapping[str, Action] = field(default_factory=dict)
     """What its buttons do to the virtual human."""
     prompt: str = ""

@@ -4,7 +4,13 @@ import importlib.util
 
 from manikin_drivers.errors import InputError
 
-_EXTRAS = {"plot": ("a plot", "matplotlib"), "sound": ("sound", "cyal")}
+_EXTRAS = {
+    "cluster": ("a cluster", "distributed"),
+    "lsl": ("Lab Streaming Layer", "pylsl"),
+    "video": ("a video", "av"),
+    "plot": ("a plot", "matplotlib"),
+    "sound": ("sound", "cyal"),
+}
 
 
 def require_extra(name: str) -> None:

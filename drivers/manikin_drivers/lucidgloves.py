@@ -184,5 +184,6 @@ DRIVER = Driver(
     frame_bytes=36,
     emulator=LucidGlove,
     force_feedback=True,
+    buttons=tuple(_BUTTONS.values()),
     bindings={"a": "teleport", "stick": "teleport", "b": "recentre"},
 )

@@ -2,14 +2,16 @@
 
 import contextlib
 import dataclasses
+import functools
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from manikin.cli import common
-from manikin.cli.common import AsJson, DriverName, DriverOptions, Overwrite, log
+from manikin.cli.common import AsJson, DriverName, DriverOptions, Jobs, Overwrite, ResultTable, Scheduler, log
 from manikin_drivers.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,53 +35,88 @@ def run(
     failures: Annotated[Path, Option(metavar="FOLDER", help="Where each failure's trace goes.")] = Path("hil-failures"),
     display: Annotated[str, Option(metavar="window|openxr|none")] = "none",
     trust: Annotated[bool, Option("--trust", help="Run a Python world that is inside a scenario's trace.")] = False,
+    table: ResultTable = None,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Run scenarios, and exit with 1 if any fails."""
+    from manikin.batch import run_batch
     from manikin.output_files import write_output
     from manikin.rig_file import read_rig
-    from manikin_hil.scenario.file import BUNDLED, read_scenario
+    from manikin_hil.scenario.file import BUNDLED
     from manikin_hil.scenario.junit import junit_xml
-    from manikin_hil.scenario.runner import Runner
+    from manikin_hil.scenario.runner import Result, Runner
 
     if junit and (junit.suffix.lower() != ".xml" or not junit.parent.is_dir()):
         raise InputError(
             f"{junit}: the results cannot go there. Give a name that ends in .xml, in a folder that exists."
         )
-    scenarios = [read_scenario(path, trust=trust) for name in names or [BUNDLED] for path in _scenario_files(name)]
-    runner = Runner(
-        failures, read_rig(rig) if rig else None, lambda prompt: print(f"  >>> {prompt}", flush=True), display
-    )
-    results = []
+    common.check_table(table, overwrite=overwrite)
+    paths = [path for name in names or [BUNDLED] for path in _scenario_files(name)]
+    is_attended = bool(rig) or display.lower() != "none"
+    if scheduler and is_attended:
+        raise InputError("a cluster has no wearer and no screen. Leave out --scheduler, or --rig and --display.")
+    runner = Runner(failures.absolute() if scheduler else failures, read_rig(rig) if rig else None, _prompt, display)
+    work = [functools.partial(runner.run_file, path.absolute() if scheduler else path, trust=trust) for path in paths]
     with contextlib.redirect_stdout(sys.stderr):
-        for number, scenario in enumerate(scenarios, 1):
-            log.info("%d of %d: %s", number, len(scenarios), scenario.title)
-            results.append(runner.run(scenario))
+        if is_attended or (len(paths) == 1 and not scheduler):
+            outcomes = _in_turn(paths, work)
+        else:
+            outcomes = run_batch([path.stem for path in paths], work.__getitem__, jobs, scheduler)
+    results = [
+        Result(path.stem, "", "error", reasons=[str(outcome)]) if isinstance(outcome, InputError) else outcome
+        for path, outcome in zip(paths, outcomes, strict=True)
+    ]
     if junit:
         write_output(junit, junit_xml(results), overwrite=True)
-    counts = {status: sum(result.status == status for result in results) for status in ("passed", "failed", "skipped")}
-    if counts["skipped"] == len(results):
+    if table:
+        rows = [(one.name, one.status, one.seconds, " ".join(one.reasons), one.trace) for one in results]
+        common.write_table(table, ("scenario", "status", "duration_s", "reasons", "trace"), rows)
+    if all(result.status == "skipped" for result in results):
         raise InputError(f"no scenario can run on {rig}: {results[0].reasons[0]}. Name another, or leave out --rig.")
-    if as_json:
-        common.print_report({**counts, "scenarios": [dataclasses.asdict(result) for result in results]}, as_json=True)
-    else:
-        _print_results(results)
-        print(", ".join(f"{count} {status}" for status, count in counts.items()))
-    if counts["failed"]:
-        raise Exit(common.CHECK_FAILED)
+    reports = [dataclasses.asdict(result) for result in results]
+    common.end_batch("scenarios", reports, lambda: _print_results(results), as_json=as_json)
+
+
+def _prompt(text: str) -> None:
+    print(f"  >>> {text}", flush=True)
+
+
+def _in_turn(paths: list[Path], work: "Sequence[Callable[[], Result]]") -> "list[Result | InputError]":
+    outcomes: list[Result | InputError] = []
+    for number, (path, job) in enumerate(zip(paths, work, strict=True), 1):
+        if len(paths) > 1:
+            log.info("%d of %d: %s", number, len(paths), path.stem)
+        try:
+            outcomes.append(job())
+        except InputError as error:
+            if len(paths) == 1:
+                raise
+            outcomes.append(error)
+    return outcomes
 
 
 def _scenario_files(name: Path) -> list[Path]:
-    from manikin_drivers.toml_file import read_toml
     from manikin_hil.scenario.file import BUNDLED
 
     if not name.is_dir():
         bundled = BUNDLED / f"{name.name}.toml"
         return [bundled if not name.exists() and len(name.parts) == 1 and bundled.is_file() else name]
     files = sorted(path for path in name.iterdir() if path.suffix.lower() == ".toml")
-    if not (scenarios := [path for path in files if {"steps", "expect"} & read_toml(path).keys()]):  # and not rigs
+    if not (scenarios := [path for path in files if not _is_rig(path)]):
         raise InputError(f"{name}: no scenario is in this folder. Name one that holds .toml files with expectations.")
     return scenarios
+
+
+def _is_rig(path: Path) -> bool:
+    """One that cannot be read is reported when its turn comes."""
+    from manikin_drivers.toml_file import read_toml
+
+    with contextlib.suppress(InputError):
+        return not {"steps", "expect"} & read_toml(path).keys()
+    return False
 
 
 def _print_results(results: "list[Result]") -> None:

@@ -7,6 +7,7 @@ from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Pose
 
 if TYPE_CHECKING:
+    from manikin.analysis.arrays import Trace
     from manikin.formats.framsticks_file import Geno
     from manikin.formats.object_type import Element, Envelope, Noise, ObjectType
     from manikin.joints.classes import JointClass
@@ -34,6 +35,7 @@ __all__ = [
     "Population",
     "Pose",
     "Session",
+    "Trace",
     "VirtualHuman",
     "World",
     "WorldObject",
@@ -41,6 +43,7 @@ __all__ = [
 
 # Imported on first use, so that `manikin --help` loads no physics.
 _HOMES = {
+    "analysis.arrays": ("Trace",),
     "formats.object_type": ("Element", "Envelope", "Noise", "ObjectType"),
     "joints.classes": ("JointClass",),
     "session": ("Session",),

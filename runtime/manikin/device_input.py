@@ -130,6 +130,13 @@ class DeviceInput:
         pipelines = {sensor: pipeline.save() for sensor, pipeline in self._pipelines.items()}
         return DeviceState(self.health, msgspec.msgpack.encode(self._protocol), pipelines)
 
+    def resume(self, state: DeviceState) -> None:
+        """Restores as much as this build can read."""
+        try:
+            self.restore(state)
+        except (ValueError, KeyError, TypeError):
+            self._pipelines.clear()
+
     def restore(self, state: DeviceState) -> None:
         self.health = state.health
         self._protocol = msgspec.msgpack.decode(state.protocol, type=type(self._protocol))

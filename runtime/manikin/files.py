@@ -1,5 +1,6 @@
 """The files that a world uses. All reading goes through here, so that a trace can hold every one."""
 
+import contextlib
 import logging
 import posixpath
 from collections.abc import Callable
@@ -30,6 +31,8 @@ class WorldFiles:
         self.folder = folder
         self.fetched: list[tuple[str, bytes]] = []
         """Every file read so far, in order."""
+        self.asked: set[str] = set()
+        """Every name that was looked up, found or not."""
         self._fetch = fetch
         self._contents: dict[str, bytes | None] = {}
         self._models: dict[str, Model] = {}
@@ -46,6 +49,12 @@ class WorldFiles:
 
         return cls(fetch, folder)
 
+    def as_read(self) -> "WorldFiles":
+        """A fresh start on the same contents, whatever has been saved since."""
+        return WorldFiles(
+            lambda name: self._contents[name] if name in self._contents else self._fetch(name), self.folder
+        )
+
     def label(self, name: str) -> str:
         """The name to show in a message."""
         return str(self.folder / name) if self.folder else name
@@ -53,6 +62,7 @@ class WorldFiles:
     def read(self, name: str) -> bytes | None:
         name = posixpath.normpath(name.replace("\\", "/"))
         if name not in self._contents:
+            self.asked.add(name)
             data = self._contents[name] = self._fetch(name)
             if data is not None:
                 self.fetched.append((name, data))
@@ -126,6 +136,14 @@ def open_world(path: Path) -> tuple[WorldFiles, str]:
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the name and the folder.")
     return WorldFiles.in_folder(path.parent), path.name
+
+
+def stamp_of(folder: Path, name: str) -> tuple[int, int] | None:
+    """When a world's file was last saved, and its size."""
+    with contextlib.suppress(OSError):
+        if path := _find_ignoring_case(folder, name):
+            return (status := path.stat()).st_mtime_ns, status.st_size
+    return None
 
 
 def _find_ignoring_case(folder: Path, name: str) -> Path | None:

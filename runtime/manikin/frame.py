@@ -28,6 +28,8 @@ class Visual(msgspec.Struct, frozen=True, omit_defaults=True):
     tile_m: float = 0.0
     text: str = ""
     glow: bool = False
+    picture: str = ""
+    """Its name among its owner's."""
 
     def __post_init__(self) -> None:
         """A keyframe gives floats back, and a state's hash would tell 1 from 1.0."""
@@ -83,3 +85,5 @@ class Frame:
     human: HumanPose
     notice: str = ""
     """A prompt or a device's trouble, shown before the eyes."""
+    camera: Pose | None = None
+    """Where it is seen from, if not from the human's eyes."""

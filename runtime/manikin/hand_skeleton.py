@@ -26,6 +26,17 @@ from manikin_drivers.geometry import (
 )
 
 FINGER_COUNT, BONES_PER_FINGER = 5, 3
+FINGER_NAMES = ("thumb", "index", "middle", "ring", "little")
+JOINT_NAMES = (
+    "palm",
+    "wrist",
+    *(
+        f"{finger}_{bone}"
+        for finger in FINGER_NAMES
+        for bone in ("metacarpal", "proximal", "intermediate", "distal", "tip")
+        if (finger, bone) != ("thumb", "intermediate")
+    ),
+)
 BEND_AXIS: Vec3 = (-1.0, 0.0, 0.0)
 BEND_RANGE_RAD = (-0.3, 1.9)
 WRIST: Vec3 = (0.0, 0.0, 0.05)

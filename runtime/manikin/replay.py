@@ -1,21 +1,25 @@
 """Runs a trace again: from the devices' bytes where that is possible, and otherwise from its stored poses."""
 
+import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from manikin.device_input import DeviceInput
+from msgspec.structs import replace
+
 from manikin.files import open_world
 from manikin.frame import Frame
-from manikin.simulation import Simulation
+from manikin.handover import Handover
+from manikin.simulation import Simulation, TickInput
 from manikin.ticks import KEYFRAME_TICKS
-from manikin.trace.build import build_differences
+from manikin.trace.build import build_differences, this_build
 from manikin.trace.format import Tick
-from manikin.trace.poses import FrameDecoder
 from manikin.trace.reader import TraceReader
+from manikin.trace.recorder import Recorder
 from manikin.world.loader import is_python
+from manikin.world.messages import NOBODY
 from manikin_drivers.driver import driver_names
 from manikin_drivers.errors import InputError
 
@@ -33,9 +37,19 @@ class Resimulation:
                 f"{trace.path}: its world, {header.world}, is a Python program, which could do anything. "
                 "Add --trust if you trust whoever made the trace."
             )
+        if header.first_tick and (world or calibration):
+            raise InputError(
+                f"{trace.path} starts in mid-session, from a state that fits only its own world and calibration. "
+                "Use a trace that starts at 0."
+            )
         self.files, name = (trace.world_files(), header.world) if world is None else open_world(world)
+        handover = Handover.read(header.handover)
+        handover = handover.without_filters() if calibration else handover
+        self._header = replace(
+            header, world=name, rig=self.rig, build=this_build(), handover=header.handover and handover.encode()
+        )
         try:
-            self.simulation = Simulation(name, self.files, self.rig, header.seed)
+            self.simulation = Simulation(name, self.files, self.rig, header.seed, handover)
         except InputError as error:
             raise error if world else InputError(f"in {trace.path}: {error}") from None
         self.first_difference: int | None = None
@@ -45,6 +59,9 @@ class Resimulation:
             world is None and not calibration and not is_python(name) and not build_differences(header.build)
         )
         self._ticks = trace.ticks()
+        self._tick: Callable[[TickInput], object] = self.simulation.tick
+        if header.first_tick:
+            self._restore(header.first_tick, "Verify it with the build that recorded it")
 
     @property
     def ticks(self) -> int:
@@ -53,15 +70,28 @@ class Resimulation:
     def skip_to_keyframe(self, tick: int) -> None:
         """Goes straight to the last keyframe at or before `tick`, where that can be used."""
         number = tick - tick % KEYFRAME_TICKS
-        if not (self._can_restore and number):
-            return
+        if self._can_restore and number > self.ticks:
+            self._restore(number, "Leave out --start")
+
+    @contextlib.contextmanager
+    def recording(self, path: Path, *, overwrite: bool) -> Iterator[None]:
+        """Of all that it simulates, which must be from its first tick."""
+        with contextlib.closing(
+            Recorder(path, self._header, self.simulation, overwrite=overwrite, live=False)
+        ) as recorder:
+            self._tick = recorder.tick
+            yield
+        if recorder.failure:
+            raise InputError(recorder.failure)
+
+    def _restore(self, number: int, advice: str) -> None:
         ticks = self._trace.ticks(number)
         if (first := next(ticks, None)) and first.keyframe:
             try:
                 self.simulation.restore(first.keyframe)
             except (ValueError, KeyError, TypeError):
                 raise InputError(
-                    f"{self._trace.path}: the keyframe at tick {number} is damaged. Leave out --start."
+                    f"{self._trace.path}: the keyframe at tick {number} cannot be read. {advice}."
                 ) from None
             self._ticks = itertools.chain([first], ticks)
 
@@ -70,8 +100,9 @@ class Resimulation:
         if (tick := next(self._ticks, None)) is None:
             return False
         for message in tick.input.sends:
-            self._check_send(message.target, tick.number)
-        self.simulation.tick(tick.input)
+            if message.target != NOBODY:
+                self._check_send(message.target, tick.number)
+        self._tick(tick.input)
         if self.first_difference is None and self.simulation.state_hash != tick.state_hash:
             self.first_difference = tick.number
         return True
@@ -94,29 +125,22 @@ class PosePlayback:
 
     def __init__(self, trace: TraceReader) -> None:
         self.files, self.rig = trace.world_files(), trace.header.rig
-        self.ticks = 0
+        self.ticks = trace.header.first_tick
         self.first_difference: int | None = None
         self._trace = trace
-        self._ticks: Iterator[Tick] = trace.ticks()
-        self._decoder = FrameDecoder()
+        self._frames = trace.frames()
         self._last: tuple[Tick, Frame] | None = None
         self._events: Counter[str] = Counter()
-        installed = driver_names()
-        self._devices = {
-            device.name: DeviceInput(device) for device in trace.header.rig.devices if device.driver in installed
-        }
+        self._devices = trace.device_inputs()
 
     def skip_to_keyframe(self, tick: int) -> None:
-        self._ticks = self._trace.ticks(tick - tick % KEYFRAME_TICKS)
+        if (number := tick - tick % KEYFRAME_TICKS) > self.ticks:
+            self.ticks, self._frames = number, self._trace.frames(number)
 
     def step(self) -> bool:
-        if (tick := next(self._ticks, None)) is None:
+        if (found := next(self._frames, None)) is None:
             return False
-        try:
-            self._last = (tick, self._decoder.decode(tick.poses))
-        except (ValueError, IndexError, ArithmeticError):
-            self._trace.damage, self._trace.ticks_read, self._ticks = ("its poses make no sense", tick.number, iter(()))
-            return False
+        self._last, tick = found, found[0]
         self.ticks = tick.number + 1
         self._events.update(message.id for message in tick.events)
         for event in tick.input.events:
@@ -143,6 +167,9 @@ class PosePlayback:
         }
 
 
+Player = Resimulation | PosePlayback
+
+
 def why_not_simulate(trace: TraceReader, *, trust: bool) -> str:
     """Empty if a re-simulation can be expected to repeat the recording."""
     if differences := build_differences(trace.header.build):
@@ -154,7 +181,7 @@ def why_not_simulate(trace: TraceReader, *, trust: bool) -> str:
     return ""
 
 
-def seek(player: Resimulation | PosePlayback, tick: int) -> bool:
+def seek(player: Player, tick: int) -> bool:
     """Brings a new player to just before `tick`. Returns False if the trace ends first."""
     player.skip_to_keyframe(tick)
     while player.ticks < tick:

@@ -7,6 +7,7 @@ import msgspec
 
 from manikin_drivers.device import Device, Smoothing
 from manikin_drivers.driver import Driver, find_driver, formats_of
+from manikin_drivers.emulation.motion import default_motion
 from manikin_drivers.errors import InputError
 from manikin_drivers.ports import HidPort, Port, SerialPort, TcpPort, UdpPort
 from manikin_drivers.settings import plain_word, read_settings
@@ -31,14 +32,19 @@ def read_device(name: str, settings: dict[str, Any], where: str) -> Device:
     option_keys = driver.options.__struct_fields__
     if isinstance(driver.link, UdpPort | TcpPort):
         settings.update(_address_parts(str(settings.get("port", "")).strip()))
-    refuse_unknown(settings, ("driver", "format", "role", "smoothing", *link_keys, *option_keys), where)
+    refuse_unknown(settings, ("driver", "format", "role", "smoothing", "emulate", *link_keys, *option_keys), where)
     link = _link(driver, {key: settings[key] for key in link_keys if key in settings}, where)
     model = driver.models.get(link.usb.lower(), {}) if isinstance(link, HidPort) else {}
     options = {key: value for key, value in {**model, **settings}.items() if key in option_keys}
     if "role" in model:
         settings.setdefault("role", model["role"])
     device = Device.of(driver_name, {**options, "format": driver.format}, where)
-    return msgspec.structs.replace(device, name=name, link=link, smoothing=_smoothing(settings.get("smoothing"), where))
+    if (emulate := settings.get("emulate", False)) not in (True, False) or (emulate and driver.emulator is None):
+        raise InputError(f"{where}: emulate cannot be {emulate!r}. Give true or false, for a driver with an emulator.")
+    motion = default_motion(plain_word(str(settings.get("role", driver.role)))) if emulate else None
+    return msgspec.structs.replace(
+        device, name=name, emulated=motion, link=link, smoothing=_smoothing(settings.get("smoothing"), where)
+    )
 
 
 def _smoothing(value: Any, where: str) -> Smoothing | None:

@@ -52,8 +52,9 @@ def rig_from(document: dict[str, Any], path: str, *, needs_ports: bool = True) -
             assign(role, whole_role(role, _source(name, role, devices, where)), where)
         if not device.link and sum(other.driver == device.driver for other in devices.values()) > 1:
             raise InputError(f"{where}: there can be only one {device.driver} device. Remove the other.")
-        if device.link and needs_ports:
-            check_port(device.link, [other.link for other in devices.values() if other is not device], where)
+        if device.link and needs_ports and not device.emulated:
+            others = [other.link for other in devices.values() if other is not device and not other.emulated]
+            check_port(device.link, others, where)
     for name, table in as_table(document.get("roles", {}), f"{path}, [roles]").items():
         where = f"{path}, [roles.{name}]"
         role, parts = _role(name, where), as_table(table, where)

@@ -8,7 +8,7 @@ import os
 import time
 import weakref
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
@@ -21,13 +21,12 @@ from manikin.output_files import check_output
 from manikin.pacing import keep_time
 from manikin.rig import OPENXR, Rig
 from manikin.rig_file import read_rig
+from manikin.serving.sharing import Sharing
 from manikin.simulation import Simulation, TickInput
+from manikin.takes import Takes
 from manikin.ticks import TICK_HZ, tick_time_ns
-from manikin.trace.build import this_build
-from manikin.trace.format import Header
-from manikin.trace.recorder import Recorder
 from manikin.world.live import Value
-from manikin.world.messages import VH, Message, canonical, whole
+from manikin.world.messages import NOBODY, OM_MARK, OM_RECENTRE, VH, Datum, Message, canonical, marker, whole
 from manikin_calibration.profile import Calibration
 from manikin_drivers.device import Device, DeviceEvent
 from manikin_drivers.errors import InputError
@@ -36,9 +35,12 @@ from manikin_drivers.openxr.reading import PULSE
 from manikin_drivers.process.handle import DeviceProcess
 from manikin_drivers.protocol import FREE_FINGERS
 
+if TYPE_CHECKING:
+    from manikin.panel.live_panel import LivePanel
+
 FilePath = str | os.PathLike[str]
 
-_PULSE_S = 0.03
+_PULSE_S, _LONGEST_ERROR = 0.03, 400
 _LONGEST_LEAD_NS = 50_000_000
 
 log = logging.getLogger("manikin")
@@ -47,8 +49,8 @@ log = logging.getLogger("manikin")
 class Session:
     """Runs the world in a `.vorl`, `.py` or model file. By default it has no devices and no display.
 
-    Only `send` and the devices change the world from outside, and both are recorded. That is why a world
-    is a file, which a trace can hold, and why all else here only reads.
+    Only `send`, `mark`, the panel and the devices reach the world from outside, and all are recorded.
+    That is why a world is a file, which a trace can hold, and why all else here only reads.
     """
 
     def __init__(
@@ -66,6 +68,9 @@ class Session:
         overwrite: bool = False,
         wearer: str | None = None,
         calibration: FilePath | Calibration | None = None,
+        watch: bool = False,
+        vrpn: str | None = None,
+        lsl: bool = False,
     ) -> None:
         choice = DisplayChoice((display or "none").lower(), stereo, fullscreen, monitor, mirror)
         if record is not None:
@@ -81,21 +86,23 @@ class Session:
         self._epoch_ns, self._drawing_ns = time.perf_counter_ns(), 0.0
         self._names_by_driver = {device.driver: device.name for device in self._rig.devices}
         files, name = self._open_world(world)
-        self._simulation = Simulation(name, files, self._rig, seed)
+        self._takes = Takes(name, files, self._rig, seed, watch=watch)
         self._sends: list[Message] = []
-        self._now_ns = 0
+        self._now_ns = self._ticks_run = 0
         self._stopping = False
         self._notices: list[str] = []
-        self._recorder: Recorder | None = None
+        self._panel: LivePanel | None = None
         self._devices: DeviceProcess | None = None
         with contextlib.ExitStack() as resources:
+            self._sharing = resources.enter_context(contextlib.closing(Sharing(self._rig.devices, vrpn, lsl=lsl)))
             self._display = resources.enter_context(contextlib.closing(Display(choice, files, self._rig.fitted_viewer)))
+            if self._display.has_window:
+                self._open_panel(folded=choice.kind != OPENXR)
             self._draw()  # the first frame is slow, and no device should be waiting on it
-            self._epoch_ns = time.perf_counter_ns()
+            self._epoch_ns, self._takes.started_unix_ns = time.perf_counter_ns(), time.time_ns()
+            resources.callback(self._takes.recordings.close)
             if record is not None:
-                header = Header(name, self._rig, seed, this_build(), time.time_ns())
-                self._recorder = Recorder(Path(record), header, self._simulation, overwrite=overwrite)
-                resources.callback(self._recorder.close)
+                self._takes.record(Path(record), overwrite=overwrite)
             if wired := [device for device in self._rig.devices if device.link]:
                 self._devices = resources.enter_context(contextlib.closing(self._start_devices(wired)))
             # This also closes a session that its script forgot, at the latest when Python exits.
@@ -116,6 +123,10 @@ class Session:
         target = self._simulation.world.check_target(canonical(target))
         self._sends.append(Message(canonical(message_id), target, canonical(sender), whole(x), whole(y), whole(z)))
 
+    def mark(self, name: str, /, **data: Datum) -> None:
+        """Stores a marker, with numbers and texts of your own, at the next tick."""
+        self._sends.append(marker(name, data))
+
     def step(self, ticks: int = 1) -> list[Message]:
         """Runs ticks at once, with whatever input has arrived. Returns the messages that were delivered."""
         self._require_open()
@@ -127,20 +138,21 @@ class Session:
         return delivered
 
     def run(self, seconds: float | None = None) -> None:
-        """Keeps real time until `seconds` have passed in the world, `stop` is called or the window closes."""
+        """Keeps real time until `seconds` have passed in the world, `stop` is called, or the world or window ends."""
         if seconds is not None and not 0 <= seconds < math.inf:
             raise InputError(f"a session cannot last {seconds} seconds. Give 0 or more.")
-        end = math.inf if seconds is None else self.ticks + round(seconds * TICK_HZ)
+        left = math.inf if seconds is None else round(seconds * TICK_HZ)
 
         def tick(due_ns: int) -> bool:
-            events = self._display_events()
-            is_last = self._stopping or self._display.closing or self.ticks + 1 >= end
+            nonlocal left
+            events, left = self._display_events(), left - 1
+            is_last = self._stopping or self._display.closing or left < 1
             # The last tick takes all that has arrived, so that none of it is missing from the trace.
             self._tick(time.perf_counter_ns() if is_last else due_ns, events)
-            return not is_last
+            return not (is_last or self._simulation.world.has_ended)
 
         self._require_open()
-        if self.ticks < end:
+        if left and not self._simulation.world.has_ended:
             keep_time(tick, self._draw, wait=self._display.wait)
             self._draw()
         self._stopping = False
@@ -190,9 +202,15 @@ class Session:
     def report(self) -> dict[str, Any]:
         """What `manikin run --json` prints."""
         report = {**self._simulation.report(), **self._display.report()}
-        if self._recorder:
-            report["recording"] = {"path": str(self._recorder.path), "error": self._recorder.failure or None}
-        return report
+        if recorders := self._takes.recordings.all:
+            *earlier, last = (str(recorder.path) for recorder in recorders)
+            error = next((recorder.failure for recorder in recorders if recorder.failure), None)
+            report["recording"] = {"path": last, "error": error} | ({"earlier": earlier} if earlier else {})
+        return report | ({"serving": self._sharing.report} if self._sharing.report else {})
+
+    @property
+    def _simulation(self) -> Simulation:
+        return self._takes.simulation
 
     # The scenario runner overrides these three, and `_tick`.
 
@@ -224,12 +242,53 @@ class Session:
 
     def _tick(self, clock_ns: int, events: list[DeviceEvent]) -> list[Message]:
         """A display's events go to the first tick that runs. A wire's wait for the tick of their arrival."""
-        now_ns = max(self._now_ns, clock_ns - self._epoch_ns)
-        self._now_ns = now_ns if self._rig.devices else tick_time_ns(self.ticks)
+        begun_s, simulation = time.perf_counter(), self._simulation
+        self._takes.follow_saves()
+        self._obey_operator()
+        if simulation is not self._simulation:  # what was meant for the old world may have no target in the new
+            self._sends = [message for message in self._sends if message.target == NOBODY]
+        self._now_ns = (
+            max(self._now_ns, clock_ns - self._epoch_ns) if self._rig.devices else tick_time_ns(self._ticks_run)
+        )
+        self._ticks_run += 1
         while self._devices and self._devices.events and self._devices.events[0].time_ns <= self._now_ns:
             events.append(self._devices.events.popleft())
         given, self._sends = TickInput(self._now_ns, events, self._sends), []
-        delivered = (self._recorder or self._simulation).tick(given)
+        delivered = self._takes.tick(given)
+        if simulation is not self._simulation:
+            self._display.use_files(self._simulation.world.files)
+        self._sharing.publish(self._simulation.samples, [one for one in delivered if one.id == OM_MARK], self._epoch_ns)
+        self._answer_wearer()
+        if self._panel:
+            self._panel.observe(self._simulation.devices, self._simulation.samples, self._now_ns)
+            self._panel.tick_ms.append(1000 * (time.perf_counter() - begun_s))
+        return delivered
+
+    def _open_panel(self, *, folded: bool) -> None:
+        from manikin.panel import live_panel
+
+        self._panel, self._takes.recordings.may_start_later = live_panel.LivePanel(folded=folded), True
+        self._display.set_panel(self._panel.draw)
+
+    def _obey_operator(self) -> None:
+        if (panel := self._panel) is None:
+            return
+        recordings = self._takes.recordings
+        while panel.requests:
+            request = panel.requests.popleft()
+            if request == "mark":
+                panel.marks += 1
+                self.mark("operator", number=panel.marks)
+            elif request == "recentre":
+                self._sends.append(Message(OM_RECENTRE, NOBODY, VH))
+            elif request == "stop":
+                recordings.stop()
+            elif not recordings.current:
+                self._takes.record_from_now()
+        panel.recording = f"Recording {recordings.current.path.name}" if recordings.current else ""
+
+    def _answer_wearer(self) -> None:
+        """With sound, vibration, force feedback and notices."""
         self._display.hear(self._simulation.human.head, self._simulation.world.senses.sounds)
         if headset := self._display.headset:
             for source, strength in self._simulation.human.touches():
@@ -243,12 +302,16 @@ class Session:
             if notice not in self._notices:
                 log.warning(notice)
         self._notices = notices
-        return delivered
 
     def _frame(self, shown_ns: int) -> Frame:
         frame = self._simulation.frame(shown_ns)
-        has_failed = self._recorder is not None and bool(self._recorder.failure)
-        lines = ["The recording has stopped." * has_failed, frame.notice, self.prompt]
+        has_failed = bool((recorder := self._takes.recordings.current) and recorder.failure)
+        lines = [
+            "The recording has stopped." * has_failed,
+            self._takes.error[:_LONGEST_ERROR],
+            frame.notice,
+            self.prompt,
+        ]
         return dataclasses.replace(frame, notice="\n".join(filter(None, lines)))
 
     def _draw(self) -> None:
@@ -256,4 +319,7 @@ class Session:
         if self._display.draws:
             begun_ns = time.perf_counter_ns()
             self._display.show(self._frame(begun_ns - self._epoch_ns + round(self._drawing_ns)))
-            self._drawing_ns += (min(time.perf_counter_ns() - begun_ns, _LONGEST_LEAD_NS) - self._drawing_ns) / 8
+            span_ns = time.perf_counter_ns() - begun_ns
+            self._drawing_ns += (min(span_ns, _LONGEST_LEAD_NS) - self._drawing_ns) / 8
+            if self._panel:
+                self._panel.frame_ms.append(span_ns / 1e6)

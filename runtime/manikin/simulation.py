@@ -9,13 +9,14 @@ import msgspec
 from manikin.device_input import DeviceInput, DeviceState
 from manikin.files import WorldFiles
 from manikin.frame import Frame
+from manikin.handover import Handover
 from manikin.human.human import Human, HumanState
 from manikin.human.wearer import hand_sides
 from manikin.rig import Rig
 from manikin.ticks import KEYFRAME_TICKS
 from manikin.world.live import WorldState
 from manikin.world.loader import blaming_script, load_world
-from manikin.world.messages import Message
+from manikin.world.messages import OM_RECENTRE, Message
 from manikin_drivers.device import DeviceEvent
 from manikin_drivers.sample import Sample
 
@@ -40,7 +41,9 @@ class _Keyframe(msgspec.Struct):
 
 
 class Simulation:
-    def __init__(self, world_name: str, files: WorldFiles, rig: Rig, seed: int) -> None:
+    def __init__(
+        self, world_name: str, files: WorldFiles, rig: Rig, seed: int, handover: Handover | None = None
+    ) -> None:
         self.world = load_world(world_name, files, seed)
         posed = [role.pose for role in rig.roles.values() if role.pose]
         self.devices = {
@@ -52,6 +55,9 @@ class Simulation:
             for device in rig.devices
         }
         self.human = Human(rig, self.devices, self.world)
+        if handover:
+            handover.give_to(self.devices)
+            self.human.take_over(handover.human)
         self.event_counts: Counter[str] = Counter()
         self.samples: list[tuple[str, Sample]] = []
         """The last tick's, filtered, each with its device's name."""
@@ -86,6 +92,8 @@ class Simulation:
             device.judge(given.now_ns)
         for message in given.sends:
             world.post(message)
+            if message.id == OM_RECENTRE:
+                self.human.recentre()
         self.human.step(filtered, given.now_ns)
         with blaming_script(self._script):
             world.step()
@@ -131,6 +139,9 @@ class Simulation:
         return self._encode(
             _Keyframe(self._digest, dict(self.event_counts), devices, self.human.state, self.world.save())
         )
+
+    def handover(self) -> bytes:
+        return Handover({name: device.save() for name, device in self.devices.items()}, self.human.state).encode()
 
     def restore(self, keyframe: bytes) -> None:
         state = msgspec.msgpack.decode(keyframe, type=_Keyframe)

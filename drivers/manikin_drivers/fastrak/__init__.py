@@ -16,4 +16,5 @@ DRIVER = Driver(
     encodings=[{"orientation": "angles"}, {"stylus": True}],
     sensors=len(STATIONS),
     shared_origin=True,
+    buttons=("stylus",),
 )

@@ -2,7 +2,7 @@
 
 from manikin_drivers.driver import Action, Driver
 from manikin_drivers.openxr.protocol import OpenXrProtocol
-from manikin_drivers.openxr.reading import HAND_SENSORS, HEAD_SENSOR, SMALLEST_READING_BYTES
+from manikin_drivers.openxr.reading import BUTTONS, HAND_SENSORS, HEAD_SENSOR, SMALLEST_READING_BYTES
 
 _BINDINGS: dict[str, Action] = {"primary": "teleport", "stick": "teleport", "secondary": "recentre"}
 
@@ -15,5 +15,6 @@ DRIVER = Driver(
     role_sensors={"head": HEAD_SENSOR, **{f"{side}_hand": sensor for side, sensor in HAND_SENSORS.items()}},
     sensors=3,
     floor_origin=True,
+    buttons=tuple(f"{side}_{name}" for side in ("left", "right") for name in BUTTONS),
     bindings={f"{side}_{button}": action for side in HAND_SENSORS for button, action in _BINDINGS.items()},
 )

@@ -5,13 +5,14 @@ from dataclasses import replace
 from manikin_drivers.driver import Action, Driver, FilterSpec
 from manikin_drivers.ports import HidPort, SerialPort
 from manikin_drivers.powerglove import emulator, menelli, pad, whole_packet
-from manikin_drivers.powerglove.packet import GloveOptions
+from manikin_drivers.powerglove.packet import KEY_NAMES, GloveOptions
 from manikin_drivers.powerglove.sign_file import sign_to_wire
 
 ADAPTER_USAGE_PAGE = 0xFF47
 _32U4_BOARDS = "2341:8036,2341:8037,2a03:8036,2a03:8037,1b4f:9206"  # Leonardo, Micro, their twins, Pro Micro
 _WALKING: dict[str, Action] = {"up": "forward", "down": "back", "left": "turn_left", "right": "turn_right"}
 
+_BUTTONS = tuple(dict.fromkeys(KEY_NAMES.values()))
 _MENELLI = Driver(
     format="menelli",
     protocol=menelli.MenelliProtocol,
@@ -26,6 +27,7 @@ _MENELLI = Driver(
     ),
     roll_only=True,
     bindings=_WALKING | {"a": "teleport", "start": "recentre", "center": "anchor"},
+    buttons=_BUTTONS,
     prompt="flex, then press Center",
     capture_readers={".sign": sign_to_wire},
 )
@@ -53,6 +55,7 @@ _PAD = Driver(
     emulator=pad.PadAdapter,
     sensors=pad.PORTS,
     streams=False,
+    buttons=_BUTTONS,
     roll_only=True,
     bindings=_WALKING | {"select": "teleport", "start": "recentre"},
 )

@@ -27,6 +27,8 @@ class DeviceProcess:
         self._environment = {**os.environ, **(environment or {})}
         self._finger_stops: dict[str, tuple[float, ...]] = {}
         self.events: deque[DeviceEvent] = deque()
+        self.arrived = threading.Event()
+        """Set with each event. Whoever waits on it clears it."""
         self._orders = pipe.Orders(epoch_ns, tuple(devices))
         self._untried = {device.name for device in devices}
         self._all_tried = threading.Event()
@@ -91,6 +93,7 @@ class DeviceProcess:
         with self._process.stdout as from_process:
             for event in pipe.receive(from_process, DeviceEvent):
                 self.events.append(event)
+                self.arrived.set()
                 if self._untried:
                     self._untried.discard(event.device)
                     if not self._untried:

@@ -2,7 +2,7 @@
 
 from manikin_drivers.driver import Driver
 from manikin_drivers.ports import TcpPort
-from manikin_drivers.vrpn.client import MOST_SENSORS, VrpnClient, VrpnOptions
+from manikin_drivers.vrpn.client import MOST_BUTTONS, MOST_SENSORS, VrpnClient, VrpnOptions
 from manikin_drivers.vrpn.emulator import VrpnServer
 from manikin_drivers.vrpn.wire import DEFAULT_PORT
 
@@ -16,4 +16,5 @@ DRIVER = Driver(
     emulator=VrpnServer,
     sensors=MOST_SENSORS,
     shared_origin=True,
+    buttons=tuple(map(str, range(MOST_BUTTONS))),
 )

@@ -15,7 +15,7 @@ from manikin_drivers.vrpn import wire
 
 MOST_SENSORS = 256
 
-_MOST_BUTTONS, _MOST_CHANNELS = 256, 128
+MOST_BUTTONS, _MOST_CHANNELS = 256, 128
 _FARTHEST_M = 10_000.0
 _LONGEST_UNREAD = 1200  # a text message, which is the longest that stock devices send
 
@@ -122,13 +122,13 @@ class VrpnClient(FramedProtocol, kw_only=True):
 
     def _button_change(self, payload: bytes, time_ns: int) -> Sample:
         index, state = struct.unpack(">ii", payload)
-        if not 0 <= index < _MOST_BUTTONS:
+        if not 0 <= index < MOST_BUTTONS:
             raise ValueError("no button")
         return self._buttons(sorted({*self.held} - {index} | ({index} if state else set())), time_ns)
 
     def _button_states(self, payload: bytes, time_ns: int) -> Sample:
         count, *states = struct.unpack(f">{len(payload) // 4}i", payload)
-        if count != len(states) or count > _MOST_BUTTONS:
+        if count != len(states) or count > MOST_BUTTONS:
             raise ValueError("no buttons")
         return self._buttons([index for index, state in enumerate(states) if state], time_ns)
 

@@ -75,7 +75,7 @@ def read_scenario(path: Path, *, trust: bool = False) -> Scenario:
     )
     if missing := next((file for file in (world, rig_file, trace_file) if file and not file.is_file()), None):
         raise InputError(f"{path}: {missing}: no such file. Name it from the scenario's folder.")
-    trace = TraceReader(trace_file) if trace_file else None
+    trace = playable(TraceReader(trace_file)) if trace_file else None
     if trace and not world and is_python(trace.header.world) and not trust:
         raise InputError(f"{path}: the world in its trace is a Python program. Add --trust if you trust its maker.")
     rig = _rig(path, document, rig_file, trace)
@@ -98,6 +98,14 @@ def read_scenario(path: Path, *, trust: bool = False) -> Scenario:
     if bool(trace) == bool(steps) and (trace or not heading.seconds):
         raise InputError(f"{path}: it needs one stimulus. Give a trace, or [[steps]], or just seconds.")
     return scenario
+
+
+def playable(trace: TraceReader) -> TraceReader:
+    if trace.header.handover:
+        raise InputError(
+            f"{trace.path} lacks the start of its devices' streams. Use one that was recorded with --record."
+        )
+    return trace
 
 
 def _rig(path: Path, document: dict[str, Any], file: Path | None, trace: TraceReader | None) -> Rig:

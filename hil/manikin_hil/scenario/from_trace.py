@@ -13,6 +13,7 @@ from manikin.world.messages import OM_CLICK, OM_KEY, is_predefined
 from manikin_drivers.errors import InputError
 from manikin_drivers.toml_file import toml_lines
 from manikin_hil.reading import ANGLES, FINGERS, PLACES
+from manikin_hil.scenario.file import playable
 from manikin_hil.scenario.observations import RoleReadings
 
 _MARGINS = dict.fromkeys(PLACES, 0.01) | dict.fromkeys(ANGLES, 2.0) | dict.fromkeys(FINGERS, 0.05)
@@ -23,7 +24,7 @@ def scenario_text(trace: TraceReader, path: Path) -> str:
     """Bytes played again reach other ticks, so what depends on exact timing is expected only loosely."""
     devices = {
         device.name: DeviceInput(device, trace.header.rig.calibration.of(device.name))
-        for device in trace.header.rig.devices
+        for device in playable(trace).header.rig.devices
     }
     readings, events, scene = RoleReadings(trace.header.rig), Counter[str](), 0
     extremes: dict[tuple[str, tuple[str, ...]], tuple[float, float, dict[str, float]]] = {}

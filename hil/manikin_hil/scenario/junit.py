@@ -13,7 +13,7 @@ def junit_xml(results: Sequence[Result]) -> bytes:
         "tests": len(results),
         "failures": statuses.count("failed"),
         "skipped": statuses.count("skipped"),
-        "errors": 0,
+        "errors": statuses.count("error"),
     }
     totals = {key: str(count) for key, count in counts.items()} | {"time": f"{sum(one.seconds for one in results):.2f}"}
     root = ElementTree.Element("testsuites", totals)
@@ -22,7 +22,9 @@ def junit_xml(results: Sequence[Result]) -> bytes:
         case = ElementTree.SubElement(suite, "testcase", classname="hil", name=result.name, time=str(result.seconds))
         if result.status != "passed":
             lines = [re.sub(r"[\x00-\x1f]", " ", line) for line in result.reasons]  # XML cannot hold these
-            note = ElementTree.SubElement(case, "failure" if result.status == "failed" else "skipped", message=lines[0])
+            note = ElementTree.SubElement(
+                case, "failure" if result.status == "failed" else result.status, message=lines[0]
+            )
             note.text = "\n".join(lines + [f"trace: {result.trace}"] * bool(result.trace))
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))

@@ -15,7 +15,7 @@ from manikin.rig import Rig
 from manikin.trace.reader import TraceReader
 from manikin_drivers.errors import InputError
 from manikin_hil.scenario.expectations import OfDevice
-from manikin_hil.scenario.file import Scenario
+from manikin_hil.scenario.file import Scenario, read_scenario
 from manikin_hil.scenario.judge import Judge, NotMeasuredError
 from manikin_hil.scenario.session import ScenarioSession
 
@@ -24,7 +24,7 @@ from manikin_hil.scenario.session import ScenarioSession
 class Result:
     name: str
     title: str
-    status: Literal["passed", "failed", "skipped"]
+    status: Literal["passed", "failed", "skipped", "error"]
     seconds: float = 0.0
     reasons: list[str] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
@@ -37,6 +37,9 @@ class Runner:
     hardware: Rig | None = None
     ask: Callable[[str], None] = print
     display: str = "none"
+
+    def run_file(self, path: Path, *, trust: bool) -> Result:
+        return self.run(read_scenario(path, trust=trust))
 
     def run(self, scenario: Scenario) -> Result:
         name, started = scenario.path.stem, time.monotonic()

@@ -120,7 +120,9 @@ class ScenarioSession(Session):
             then_ns, recorded, sends = self._wireless.pop(self.ticks)
             events += [replace(event, time_ns=event.time_ns - then_ns + self._now_ns) for event in recorded]
             for message in sends:
-                self.send(message.target, message.id, message.x, message.y, message.z, message.sender)
+                if message.target:
+                    self.simulation.world.check_target(message.target)
+            self._sends += sends
         self.last_events = events  # the tick adds the wires' to this list
         delivered = super()._tick(clock_ns, events)
         self.after_tick(delivered)

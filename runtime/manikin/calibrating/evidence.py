@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from manikin.device_input import DeviceInput
+from manikin.handover import Handover
 from manikin.rig import Rig, Source
 from manikin.trace.reader import TraceReader
 from manikin_calibration.arrays import Array
@@ -81,8 +82,9 @@ def groundwork(profile: DeviceProfile, kept: Sequence[str]) -> DeviceProfile:
 
 def read_evidence(trace: TraceReader, rig: Rig, kept: Sequence[str]) -> Evidences:
     inputs = {one.name: DeviceInput(bare(one), groundwork(rig.calibration.of(one.name), kept)) for one in rig.devices}
+    Handover.read(trace.header.handover).without_filters().give_to(inputs)
     evidences = Evidences(rig)
-    for tick in trace.ticks():
+    for tick in trace.ticks(trace.header.start_tick):
         for event in tick.input.events:
             for sample in inputs[event.device].take(event)[1]:
                 evidences.take(event.device, sample)

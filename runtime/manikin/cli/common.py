@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from manikin.display.system_packages import has_screen
+from manikin.output_files import check_output
+from manikin.spreadsheet import Sheet
 from manikin_drivers.errors import InputError
 
-CHECK_FAILED = 1
+CHECK_FAILED, BAD_INPUT = 1, 2
 
 log = logging.getLogger("manikin")
 
@@ -36,6 +38,11 @@ Mirror = Annotated[bool, Option("--mirror/--no-mirror", help="With a headset, sh
 Monitor = Annotated[int, Option(metavar="N", help="Which monitor; 0 is the main one.")]
 Screenshot = Annotated[Path | None, Option(metavar="PNG", help="Save the last frame, both eyes side by side.")]
 Seconds = Annotated[float | None, Option(metavar="S", min=0, max=1e9, help="Stop after this long.")]
+Vrpn = Annotated[str | None, Option(metavar="HOST:PORT", help="Serve the devices by VRPN, as at 127.0.0.1:3883.")]
+Lsl = Annotated[bool, Option("--lsl", help="Serve the devices and markers as Lab Streaming Layer streams.")]
+Jobs = Annotated[int | None, Option(metavar="N", min=1, max=1000, help="How many at once. Default: one for each core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")]
+ResultTable = Annotated[Path | None, Option("--table", metavar="CSV", help="Write the results to this file too.")]
 Rate = Annotated[float | None, Option(metavar="HZ", help="Frames a second in the capture. Default: the driver's.")]
 DriverOptions = Annotated[list[str] | None, Option("--option", metavar="K=V", help="A driver option. May be repeated.")]
 
@@ -92,6 +99,38 @@ def stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
 
 def print_report(report: Mapping[str, Any], *, as_json: bool) -> None:
     print(json.dumps(report) if as_json else "\n".join(_lines(report)), flush=True)
+
+
+def check_table(path: Path | None, *, overwrite: bool) -> None:
+    if path and (path.suffix.lower() != ".csv" or not path.parent.is_dir()):
+        raise InputError(f"{path}: the table cannot go there. Give a name that ends in .csv, in a folder that exists.")
+    if path:
+        check_output(path, overwrite=overwrite)
+
+
+def write_table(path: Path, titles: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """`check_table` has allowed it."""
+    with Sheet.open(path, overwrite=True) as sheet:
+        sheet.begin(titles)
+        sheet.add(rows)
+
+
+def end_batch(kind: str, rows: Sequence[Mapping[str, Any]], show: Callable[[], None], *, as_json: bool) -> None:
+    """Each row has a `status`."""
+    counts = {
+        status: sum(row["status"] == status for row in rows) for status in ("passed", "failed", "skipped", "error")
+    }
+    if as_json:
+        print_report({**counts, kind: rows}, as_json=True)
+    else:
+        show()
+        print(
+            ", ".join(
+                f"{count} {status}" for status, count in counts.items() if count or status in ("passed", "failed")
+            )
+        )
+    if counts["error"] or counts["failed"]:
+        raise Exit(BAD_INPUT if counts["error"] else CHECK_FAILED)
 
 
 def print_table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -8,10 +8,8 @@ from importlib.metadata import entry_points
 
 import typer
 
-from manikin.cli import calibrate, check, decode, devices, doctor, emulate, monitor, replay, run, trace
+from manikin.cli import calibrate, check, common, decode, devices, doctor, emulate, monitor, replay, run, serve, trace
 from manikin_drivers.errors import InputError
-
-BAD_INPUT = 2
 
 app = typer.Typer(
     help="A VR and input-device runtime whose sessions run again from the devices' raw bytes.",
@@ -23,7 +21,7 @@ app = typer.Typer(
 )
 _SESSIONS = (run.demo, run.run, replay.replay, check.check)
 _HARDWARE = (devices.devices, doctor.doctor, monitor.monitor, calibrate.calibrate, decode.decode, emulate.emulate)
-for command in (*_SESSIONS, *_HARDWARE):
+for command in (*_SESSIONS, serve.serve, *_HARDWARE):
     app.command()(command)
 app.add_typer(trace.app, name="trace")
 for entry in entry_points(group="manikin.commands"):
@@ -44,6 +42,6 @@ def main() -> None:
         app(prog_name="manikin")
     except InputError as error:
         log.error("%s", error)
-        sys.exit(BAD_INPUT)
+        sys.exit(common.BAD_INPUT)
     finally:
         gc.freeze()  # nor is there any use in sweeping them at exit

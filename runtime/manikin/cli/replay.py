@@ -1,8 +1,10 @@
 """`manikin replay`."""
 
 import contextlib
+import functools
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,30 +17,39 @@ from manikin.cli.common import (
     CalibrationName,
     DisplayName,
     Fullscreen,
+    Jobs,
     Mirror,
     Monitor,
+    Overwrite,
+    ResultTable,
+    Scheduler,
     Screenshot,
     Stereo,
     log,
 )
-from manikin.ticks import TICK_HZ, TICK_S
+from manikin.output_files import check_output
 from manikin_drivers.errors import InputError
+from manikin_drivers.extras import require_extra
 
 if TYPE_CHECKING:
+    from manikin.display.choice import DisplayChoice
     from manikin.display.display import Display
-    from manikin.replay import PosePlayback, Resimulation
+    from manikin.playback import Playback
+    from manikin.replay import Player
     from manikin.trace.reader import TraceReader
+
+_COLUMNS = ("trace", "status", "ticks", "scene", "state_hash", "notes")
 
 
 def replay(
-    trace_path: Annotated[Path, Argument(metavar="TRACE")],
+    paths: Annotated[list[Path], Argument(metavar="TRACE...", help="One trace; or several, or folders, as a batch.")],
     verify: Annotated[
         bool, Option("--verify", help="Check every tick's state, at full speed with no display.")
     ] = False,
     speed: Annotated[
         float | None, Option(metavar="X", help="Default: real time on a display, and otherwise full speed.")
     ] = None,
-    start: Annotated[float, Option(metavar="S", help="Start this many seconds in.")] = 0.0,
+    start: Annotated[float, Option(metavar="S", help="Start this many seconds into the session.")] = 0.0,
     world: Annotated[Path | None, Option(metavar="W", help="Give the recorded input to this world instead.")] = None,
     calibration: CalibrationName = None,
     trust: Annotated[bool, Option("--trust", help="Run the Python world inside the trace.")] = False,
@@ -48,97 +59,171 @@ def replay(
     monitor: Monitor = 0,
     mirror: Mirror = True,
     screenshot: Screenshot = None,
+    video: Annotated[Path | None, Option(metavar="MP4", help="Write a video, and open no display.")] = None,
+    record: Annotated[Path | None, Option(metavar="TRACE", help="Record the replay, and open no display.")] = None,
+    overwrite: Overwrite = False,
+    table: ResultTable = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a trace again from the devices' bytes."""
+    """Run traces again from the devices' bytes."""
     from manikin.display.choice import DisplayChoice
-    from manikin.display.display import Display
-    from manikin.trace.reader import TraceReader
+    from manikin.playback import Playback
 
     if speed is not None and not 0.01 <= speed <= 1000:
         raise InputError(f"--speed {speed:g} is out of range. Give 0.01 to 1000.")
     if not 0 <= start <= 1e9:
         raise InputError(f"--start {start:g} is out of range. Give seconds from 0 up.")
-    trace = TraceReader(trace_path)
-    choice = DisplayChoice("none" if verify else common.choose_display(display), stereo, fullscreen, monitor, mirror)
-    common.check_screenshot(screenshot, choice.kind)
+    playback = Playback(verify, start, world and world.absolute(), calibration, trust, must_simulate=bool(record))
+    if len(paths) > 1 or paths[0].is_dir() or table or scheduler:
+        if screenshot or video or record or (display or "none").lower() != "none":
+            raise InputError("a batch is neither shown nor recorded. Name one trace, or leave out that option.")
+        common.check_table(table, overwrite=overwrite)
+        return _replay_batch(paths, playback, table, jobs, scheduler, as_json=as_json)
+    _check_outputs(paths[0], video, record, start, overwrite=overwrite)
+    kind = "none" if verify or video or record else common.choose_display(display)
+    common.check_screenshot(screenshot, kind)
     with contextlib.redirect_stdout(sys.stderr):
-        player = _player(trace, start, world, calibration, trust=trust, verify=verify)
-        viewer = replace(player.rig.fitted_viewer, stereo="mono")  # whoever watches a replay is not in its headset
-        with contextlib.closing(Display(choice, player.files, viewer)) as shown:
-            finished = _play(player, shown, None if verify else speed, stop_at_difference=verify)
-            if screenshot:
-                shown.screenshot(player.frame(), screenshot)
-    report = {**player.report(), **shown.report()}
-    if not trace.complete:
-        log.warning(trace.shortfall())
-    if verify:
-        report |= _verdict(trace, report["first_different_tick"], finished=finished)
-    elif report.get("first_different_tick") is not None and not (world or calibration):
-        log.warning("from tick %d on, this replay differs from the recording", report["first_different_tick"])
+        choice = DisplayChoice(kind, stereo, fullscreen, monitor, mirror)
+        report = _replay_one(paths[0], playback, choice, speed, screenshot, video, record)
     common.print_report(report, as_json=as_json)
     if verify and not report["verified"]:
         raise Exit(common.CHECK_FAILED)
+    return None
 
 
-def _player(
-    trace: "TraceReader", start_s: float, world: Path | None, calibration: str | None, *, trust: bool, verify: bool
-) -> "Resimulation | PosePlayback":
-    from manikin.replay import PosePlayback, Resimulation, seek, why_not_simulate
-
-    player: Resimulation | PosePlayback
-    if not (verify or world or calibration) and (reason := why_not_simulate(trace, trust=trust)):
-        log.info("playing the stored poses of %s, because %s", trace.path, reason)
-        player = PosePlayback(trace)
-    else:
-        player = Resimulation(trace, world=world, calibration=calibration, trust=trust)
-    if not seek(player, round(start_s * TICK_HZ)):
-        raise InputError(f"--start {start_s:g} is past the end of {trace.path}. `manikin trace info` gives its length.")
-    return player
+def _check_outputs(trace: Path, video: Path | None, record: Path | None, start_s: float, *, overwrite: bool) -> None:
+    if video and video.suffix.lower() != ".mp4":
+        raise InputError(f"{video}: a video is an MP4. Give a name that ends in .mp4.")
+    if video:
+        require_extra("video")
+    if record and start_s:
+        raise InputError("a replay is recorded from its start. Leave out --start, and use `manikin trace cut`.")
+    for output in filter(None, (video, record)):
+        if output.exists() and trace.exists() and output.samefile(trace):
+            raise InputError(f"{output} is the trace being read. Choose another name for the output.")
+        check_output(output, overwrite=overwrite)
 
 
-def _play(
-    player: "Resimulation | PosePlayback", display: "Display", speed: float | None, *, stop_at_difference: bool
-) -> bool:
-    """Returns whether it reached the end of the trace."""
+def _replay_one(
+    path: Path,
+    playback: "Playback",
+    choice: "DisplayChoice",
+    speed: float | None,
+    screenshot: Path | None,
+    video: Path | None,
+    record: Path | None,
+) -> dict[str, Any]:
+    from manikin.display.display import Display
     from manikin.pacing import keep_time
     from manikin.replay import Resimulation
+    from manikin.trace.reader import TraceReader
 
-    stop, finished = threading.Event(), threading.Event()
+    trace, stop, ended = TraceReader(path), threading.Event(), threading.Event()
+    if reason := playback.why_stored(trace):
+        log.info("playing the stored poses of %s, because %s", path, reason)
+    player = playback.new_player(trace)
+    viewer = replace(player.rig.fitted_viewer, stereo="mono")  # whoever watches a replay is not in its headset
+    extra: dict[str, Any] = {}
 
-    def tick(_due_ns: int = 0) -> bool:
-        display.poll()
-        if stop.is_set() or display.closing or (stop_at_difference and player.first_difference is not None):
-            return False
-        if not player.step():
-            finished.set()
-        elif isinstance(player, Resimulation):
-            display.hear(player.simulation.human.head, player.simulation.world.senses.sounds)
-        return not finished.is_set()
+    def step(_due_ns: int = 0) -> bool:
+        if not stop.is_set() and playback.goes_on(player):
+            if player.step():
+                return True
+            ended.set()
+        return False
 
-    with common.stopping_on_signals(stop.set):
-        if display.draws:
-            keep_time(tick, lambda: display.show(player.frame()), speed or 1.0, display.wait)
-        elif speed:
-            keep_time(tick, lambda: None, speed)
+    with contextlib.ExitStack() as resources:
+        if record and isinstance(player, Resimulation):
+            resources.enter_context(player.recording(record, overwrite=True))
+        playback.go_to_start(player, trace)
+        display = resources.enter_context(contextlib.closing(Display(choice, player.files, viewer)))
+        resources.enter_context(common.stopping_on_signals(stop.set))
+        if video:
+            from manikin.display.video import write_video
+
+            extra = {
+                "frames": write_video(video, player, viewer, choice.stereo, speed or 1.0, step),
+                "video": str(video),
+            }
+        elif display.draws:
+            player = _show(player, functools.partial(playback.new_player, trace), trace, display, speed or 1.0, stop)
+        elif speed and not playback.verify:
+            keep_time(step, lambda: None, speed)
         else:
-            while tick():
+            while step():
                 pass
-    return finished.is_set()
+        if screenshot:
+            display.screenshot(player.frame(), screenshot)
+    report, notes = playback.conclude(trace, player, finished=ended.is_set())
+    for note in notes:
+        log.warning(note)
+    return report | display.report() | extra
 
 
-def _verdict(trace: "TraceReader", difference: int | None, *, finished: bool) -> dict[str, Any]:
-    from manikin.trace.build import build_differences
+def _show(
+    player: "Player",
+    new_player: Callable[[], "Player"],
+    trace: "TraceReader",
+    display: "Display",
+    speed: float,
+    stop: threading.Event,
+) -> "Player":
+    from manikin.pacing import keep_time
+    from manikin.panel.replay_panel import ReplayPanel
+    from manikin.replay import Resimulation
+    from manikin.transport import Transport
 
-    if differences := build_differences(trace.header.build):
-        log.warning("%s was recorded on another build: %s", trace.path, "; ".join(differences))
-    if difference is not None:
-        cause = (
-            "The builds differ" if differences else "The trace or the world was changed, or a script is not repeatable"
-        )
-        log.error(
-            "not verified: tick %d (%.3f s) is the first that differs. %s.", difference, difference * TICK_S, cause
-        )
-    elif not finished:
-        log.error("not verified: it was interrupted")
-    return {"verified": finished and difference is None and not trace.damage, "build_differences": differences}
+    transport = Transport(player, new_player, speed)
+    panel = ReplayPanel(transport, trace)
+    display.set_panel(panel.draw)
+    if player.ticks == trace.header.first_tick:
+        transport.seek(player.ticks + 1)
+
+    def hear() -> None:
+        if isinstance(playing := transport.player, Resimulation):
+            display.hear(playing.simulation.human.head, playing.simulation.world.senses.sounds)
+
+    def tick(_due_ns: int) -> bool:
+        panel.camera.steer(display.poll())
+        transport.advance(hear)
+        return not (stop.is_set() or display.closing or (transport.is_at_end and not panel.was_used))
+
+    keep_time(tick, lambda: display.show(panel.camera.view_of(transport.player.frame())), wait=display.wait)
+    return transport.player
+
+
+def _replay_batch(
+    names: list[Path],
+    playback: "Playback",
+    table: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    *,
+    as_json: bool,
+) -> None:
+    from manikin.batch import files_in, run_batch
+
+    paths = files_in(names, (".mcap",))
+
+    def job_for(number: int) -> Callable[[], dict[str, Any]]:
+        content = None
+        with contextlib.suppress(OSError):  # the worker then says what is wrong with the path
+            content = paths[number].read_bytes() if scheduler else None
+        return functools.partial(playback.run, paths[number], content)
+
+    rows: list[dict[str, Any]] = []
+    for path, result in zip(paths, run_batch(list(map(str, paths)), job_for, jobs, scheduler), strict=True):
+        if isinstance(result, InputError):
+            rows.append({"trace": str(path), "status": "error", "notes": [str(result)]})
+        else:
+            rows.append(
+                {"trace": str(path), "status": "passed" if result.get("verified", True) else "failed", **result}
+            )
+    cells = [[" ".join(row[key]) if key == "notes" else row.get(key, "") for key in _COLUMNS] for row in rows]
+    if table:
+        ids = sorted({message_id for row in rows for message_id in row.get("events", ())})
+        counts = [[row["events"].get(one, 0) if "events" in row else None for one in ids] for row in rows]
+        common.write_table(table, [*_COLUMNS, *ids], [a + b for a, b in zip(cells, counts, strict=True)])
+    common.end_batch("traces", rows, lambda: common.print_table(_COLUMNS, cells), as_json=as_json)

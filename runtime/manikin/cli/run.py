@@ -13,6 +13,7 @@ from manikin.cli.common import (
     CalibrationName,
     DisplayName,
     Fullscreen,
+    Lsl,
     Mirror,
     Monitor,
     Overwrite,
@@ -20,6 +21,7 @@ from manikin.cli.common import (
     Screenshot,
     Seconds,
     Stereo,
+    Vrpn,
     Wearer,
     log,
 )
@@ -27,11 +29,14 @@ from manikin.cli.common import (
 _DEMO_PICTURE = Path("manikin-demo.png")
 
 Record = Annotated[Path | None, Option(metavar="TRACE", help="Record the session to this file.")]
+Watch = Annotated[bool, Option("--watch", help="Start the world again whenever one of its files is saved.")]
 Seed = Annotated[int, Option(min=0, max=2**63 - 1, show_default=False, help="Seeds the world's random numbers.")]
 
 
 def run(
-    world: Annotated[Path, Argument(metavar="WORLD", help="A .vorl or .py world, or one model file.")],
+    world: Annotated[
+        Path, Argument(metavar="WORLD", help="A .vorl or .py world, or one model, .type, .gen or .xml file.")
+    ],
     rig: RigFile = None,
     display: DisplayName = None,
     stereo: Stereo = None,
@@ -45,6 +50,9 @@ def run(
     seed: Seed = 0,
     wearer: Wearer = None,
     calibration: CalibrationName = None,
+    watch: Watch = False,
+    vrpn: Vrpn = None,
+    lsl: Lsl = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a session in a world."""
@@ -62,6 +70,9 @@ def run(
         seed=seed,
         wearer=wearer,
         calibration=calibration,
+        watch=watch,
+        vrpn=vrpn,
+        lsl=lsl,
         **view,
     )
     common.print_report(report, as_json=as_json)
@@ -81,6 +92,9 @@ def demo(
     seed: Seed = 0,
     wearer: Wearer = None,
     calibration: CalibrationName = None,
+    watch: Watch = False,
+    vrpn: Vrpn = None,
+    lsl: Lsl = False,
     as_json: AsJson = False,
 ) -> None:
     """Watch an emulated glove and head tracker in the bundled world, or take over."""
@@ -105,6 +119,9 @@ def demo(
         seed=seed,
         wearer=wearer,
         calibration=calibration,
+        watch=watch,
+        vrpn=vrpn,
+        lsl=lsl,
         **view,
     )
     common.print_report(report, as_json=as_json)

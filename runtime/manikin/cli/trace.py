@@ -1,12 +1,14 @@
 """`manikin trace`."""
 
+import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from manikin.cli import common
 from manikin.cli.common import AsJson, DriverOptions, Overwrite, Rate, log
+from manikin.output_files import write_output
 from manikin_drivers.capture import Capture
 from manikin_drivers.driver import driver_names, find_driver
 from manikin_drivers.errors import InputError
@@ -14,8 +16,9 @@ from manikin_drivers.errors import InputError
 if TYPE_CHECKING:
     from manikin.trace.reader import TraceReader
 
-app = Typer(help="Describe, import, export and repair traces.", no_args_is_help=True, rich_markup_mode=None)
+app = Typer(help="Describe, import, export, cut and repair traces.", no_args_is_help=True, rich_markup_mode=None)
 
+_CAPTURE_SUFFIXES = (".sign", ".raw", ".bin", ".log", ".txt", ".hex")
 TracePath = Annotated[Path, Argument(metavar="TRACE")]
 Output = Annotated[Path, Option("-o", "--output", metavar="FILE", help="The file to write.")]
 
@@ -27,20 +30,32 @@ def _open(path: Path) -> "TraceReader":
 
 
 @app.command()
-def info(path: TracePath, as_json: AsJson = False) -> None:
+def info(
+    path: TracePath,
+    plot: Annotated[Path | None, Option(metavar="PNG", help="Draw its rates, gaps and paths.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Say what a trace holds, and whether it is whole."""
     from manikin.trace.tools import describe
 
     trace = _open(path)
+    if plot:
+        from manikin.analysis.plot import trace_png
+        from manikin.display.choice import check_picture_path
+
+        check_picture_path(plot)
+        write_output(plot, trace_png(trace), overwrite=True)
     report = describe(trace)
-    if not trace.complete:
+    if not (trace.complete or plot):
         log.warning(trace.shortfall())
     common.print_report(report, as_json=as_json)
 
 
 @app.command("import")
 def import_(
-    capture: Annotated[Path, Argument(metavar="CAPTURE", help="A device's raw bytes, or a .sign recording.")],
+    capture: Annotated[
+        Path, Argument(metavar="CAPTURE", help="A device's raw bytes, a .sign recording, or a folder of those.")
+    ],
     output: Output,
     driver: Annotated[
         str | None, Option(metavar="D", help="The driver that decodes it. A .sign file needs none.")
@@ -51,6 +66,39 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Make a trace from a capture: a glove becomes the right hand and a tracker the head, in a plain room."""
+    settings = common.driver_settings(options)
+    if not capture.is_dir():
+        return common.print_report(_import(capture, output, driver, settings, rate, overwrite), as_json=as_json)
+    from manikin.batch import files_in, run_batch
+
+    paths = files_in([capture], _CAPTURE_SUFFIXES if driver else (".sign",))
+    outputs = [output / path.relative_to(capture).with_suffix(".mcap") for path in paths]
+    try:
+        for folder in {path.parent for path in outputs}:
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{output}: {error.strerror}. Name a folder that you can write to.") from None
+    jobs = [
+        functools.partial(_import, *pair, driver, settings, rate, overwrite)
+        for pair in zip(paths, outputs, strict=True)
+    ]
+    rows = [
+        {
+            "output": str(path),
+            "status": "error" if (failed := isinstance(result, InputError)) else "passed",
+            "notes": [str(result)] * failed,
+        }
+        for path, result in zip(outputs, run_batch(list(map(str, paths)), jobs.__getitem__, None, None), strict=True)
+    ]
+    cells = [(row["output"], row["status"], common.phrase(row["notes"])) for row in rows]
+    return common.end_batch(
+        "traces", rows, lambda: common.print_table(("trace", "status", "notes"), cells), as_json=as_json
+    )
+
+
+def _import(
+    capture: Path, output: Path, driver: str | None, settings: dict[str, str], rate_hz: float | None, overwrite: bool
+) -> dict[str, Any]:
     from manikin.trace.tools import describe, import_capture
 
     by_suffix = (name for name in driver_names() if capture.suffix.lower() in find_driver(name).capture_readers)
@@ -59,26 +107,55 @@ def import_(
         raise InputError(f"{capture}: raw bytes do not say what sent them. Add --driver, one of {', '.join(wired)}.")
     if output.exists() and capture.exists() and output.samefile(capture):
         raise InputError(f"{output} is the capture being read. Choose another name for the trace.")
-    import_capture(Capture(capture, driver, common.driver_settings(options), rate), output, overwrite=overwrite)
-    common.print_report({"output": str(output), **describe(_open(output))}, as_json=as_json)
+    import_capture(Capture(capture, driver, settings, rate_hz), output, overwrite=overwrite)
+    return {"output": str(output), **describe(_open(output))}
 
 
 @app.command()
 def export(
     path: TracePath,
-    raw: Annotated[str, Option(metavar="DEVICE", help="Write every byte that this device sent.")],
-    output: Output,
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="FILE|FOLDER", help="A file for --raw, a folder for --csv.")
+    ],
+    raw: Annotated[str | None, Option(metavar="DEVICE", help="Write every byte that this device sent.")] = None,
+    as_csv: Annotated[
+        bool, Option("--csv", help="Write tables of samples, joints, objects, events and markers.")
+    ] = False,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take a device's bytes out of a trace."""
+    """Take tables, or a device's bytes, out of a trace."""
+    from manikin.analysis.tables import export_tables
     from manikin.trace.tools import export_raw
 
-    trace = _open(path)
-    size = export_raw(trace, raw, output, overwrite=overwrite)
+    if as_csv == (raw is not None):
+        raise InputError("an export is of one kind. Give either --csv or --raw DEVICE.")
+    trace, report = _open(path), dict[str, object](output=str(output))
+    if raw is None:
+        report["rows"] = export_tables(trace, output, overwrite=overwrite)
+    else:
+        report["bytes"] = export_raw(trace, raw, output, overwrite=overwrite)
+        if not trace.complete:
+            log.warning(trace.shortfall())
+    common.print_report(report, as_json=as_json)
+
+
+@app.command()
+def cut(
+    path: TracePath,
+    output: Output,
+    start: Annotated[float, Option(metavar="S", help="In seconds of the session.")] = 0.0,
+    end: Annotated[float | None, Option(metavar="S", help="Default: its end.")] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a range as a trace of its own, which still verifies."""
+    from manikin.trace import tools
+
+    tools.cut(trace := _open(path), start, end, output, overwrite=overwrite)
     if not trace.complete:
         log.warning(trace.shortfall())
-    common.print_report({"output": str(output), "bytes": size}, as_json=as_json)
+    common.print_report({"output": str(output), **tools.describe(_open(output))}, as_json=as_json)
 
 
 @app.command()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import moderngl
+from msgspec.structs import replace
 from PIL import Image
 
 from manikin.display.system_packages import opengl_advice
@@ -29,19 +30,35 @@ class Canvas:
     def __init__(self, context: moderngl.Context, files: WorldFiles, viewer: Viewer) -> None:
         self.context, self.viewer = context, viewer
         self._renderer = Renderer(context, files)
-        # There antialiasing more than doubles a frame's time, which someone in a headset cannot spare.
+        # There antialiasing more than doubles a frame's time, which a live session cannot spare.
         self._is_software = "llvmpipe" in context.info["GL_RENDERER"]
         self._eye_aspect = 1.0
         self._picture_targets: dict[Size, moderngl.Framebuffer] = {}
 
     def draw(
-        self, frame: Frame, target: moderngl.Framebuffer, size: Size, mode: StereoMode, left_eye_row: int = 0
+        self,
+        frame: Frame,
+        target: moderngl.Framebuffer,
+        size: Size,
+        mode: StereoMode,
+        left_eye_row: int = 0,
+        *,
+        is_live: bool = False,
     ) -> None:
         lens = self.viewer.lens if mode is StereoMode.LENS else None
-        views = screen_views(frame.human, self.viewer, mode, size)
-        self._renderer.draw(frame, views, lens_eye_size(lens, size) if lens else mode.eye_size(size))
+        seen_by = replace(frame.human, head=frame.camera, screen=None) if frame.camera else frame.human
+        views = screen_views(seen_by, self.viewer, mode, size)
+        self._renderer.draw(
+            frame,
+            views,
+            lens_eye_size(lens, size) if lens else mode.eye_size(size),
+            antialiased=not (is_live and self._is_software),
+        )
         target.viewport = (0, 0, *size)
         self._renderer.present(target, mode, left_eye_row=left_eye_row, lens=lens)
+
+    def use_files(self, files: WorldFiles) -> None:
+        self._renderer.use_files(files)
 
     def draw_views(
         self, frame: Frame, views: Sequence[View], eye_size: Size, target: moderngl.Framebuffer, *, as_srgb: bool

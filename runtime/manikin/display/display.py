@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from manikin.display.headset import Headset
     from manikin.display.speakers import Speakers
     from manikin.display.window import Window
+    from manikin.panel.overlay import Overlay
 
 _MIRROR_PERIOD_S = 1 / 30  # the desk must not cost the wearer frames
 
@@ -50,6 +51,7 @@ class Display:
         self._speakers: Speakers | None = None
         self._has_tried_sound = False
         with contextlib.ExitStack() as resources:
+            self._sound = resources.enter_context(contextlib.ExitStack())
             if choice.kind != "none":
                 self._open(choice, resources)
             self._resources = resources.pop_all()
@@ -61,6 +63,23 @@ class Display:
     @property
     def closing(self) -> bool:
         return bool((self._window and self._window.closing) or (self.headset and self.headset.exiting))
+
+    @property
+    def has_window(self) -> bool:
+        return self._window is not None
+
+    def set_panel(self, draw: "Callable[[Overlay], None]") -> None:
+        if self._window:
+            self._window.panel = draw
+
+    def use_files(self, files: WorldFiles) -> None:
+        """For a world that has been loaded again."""
+        self._files = files
+        if self._canvas:
+            self._make_current()
+            self._canvas.use_files(files)
+        self._sound.close()
+        self._speakers, self._has_tried_sound = None, False
 
     def wait(self) -> bool:
         """Waits for a headset's next frame. Returns False, at once, if there is none to wait for."""
@@ -80,7 +99,7 @@ class Display:
         drawn = self.headset.show(frame)
         self.frames += drawn
         if self._window and time.monotonic() >= self._mirror_at:
-            self._window.show(None if drawn else frame)
+            self._window.show(None if drawn and not frame.camera else frame)
             self._mirror_at = time.monotonic() + _MIRROR_PERIOD_S
 
     def hear(self, head: Callable[[], Pose], sounds: Sequence[Sound]) -> None:
@@ -90,7 +109,7 @@ class Display:
             try:
                 from manikin.display.speakers import Speakers
 
-                self._speakers = self._resources.enter_context(contextlib.closing(Speakers(self._files)))
+                self._speakers = self._sound.enter_context(contextlib.closing(Speakers(self._files)))
             except (InputError, OSError) as error:
                 log.info("noises are shown but not heard: %s", error)
         if self._speakers:

@@ -6,6 +6,7 @@ from typing import Any
 import glfw
 from msgspec.structs import replace
 
+from manikin.panel.overlay import Overlay
 from manikin_drivers.desktop import GRIP_BUTTON, DesktopReading
 from manikin_drivers.geometry import clamp
 
@@ -28,6 +29,9 @@ class MouseAndKeys:
 
     def __init__(self, window: Any, cursor_tangents: Callable[[float, float], tuple[float, float]]) -> None:
         self._cursor_tangents = cursor_tangents
+        self.overlay: Overlay | None = None
+        """While it is shown, it takes the clicks that fall on it."""
+        self.shows_panel = False
         self._reading = DesktopReading(pitch_deg=-15.0)
         self._taken: DesktopReading | None = None
         self._readings: list[DesktopReading] = []
@@ -57,15 +61,27 @@ class MouseAndKeys:
     def _on_key(self, window: Any, key: int, _scancode: int, action: int, _modifiers: int) -> None:
         if key == glfw.KEY_ESCAPE:
             glfw.set_window_should_close(window, True)
+        elif key == glfw.KEY_F1:
+            self.shows_panel ^= action == glfw.PRESS
         else:
             self._set_button(_KEY_NAMES.get(key), action)
 
     def _on_button(self, _window: Any, button: int, action: int, _modifiers: int) -> None:
-        self._set_button(_MOUSE_BUTTONS.get(button), action)
+        if self.overlay and self.shows_panel and button in _MOUSE_BUTTONS:
+            self.overlay.io.add_mouse_button_event(button, action == glfw.PRESS)
+        if action != glfw.PRESS or not self._is_on_panel():
+            self._set_button(_MOUSE_BUTTONS.get(button), action)
+
+    def _is_on_panel(self) -> bool:
+        return bool(self.overlay and self.shows_panel and self._cursor_px and self.overlay.covers(*self._cursor_px))
 
     def _on_cursor(self, _window: Any, x: float, y: float) -> None:
         reading, (last_x, last_y) = self._reading, self._cursor_px or (x, y)
         self._cursor_px = (x, y)
+        if self.overlay and self.shows_panel:
+            self.overlay.io.add_mouse_pos_event(x, y)
+        if self._is_on_panel() and not reading.buttons:
+            return
         if "mouse_right" in reading.buttons:
             yaw_deg = reading.yaw_deg - (x - last_x) * _DEGREES_PER_PIXEL
             pitch_deg = clamp(reading.pitch_deg - (y - last_y) * _DEGREES_PER_PIXEL, -85, 85)
@@ -73,5 +89,8 @@ class MouseAndKeys:
         self._reading = replace(reading, cursor=self._cursor_tangents(x, y))
 
     def _on_scroll(self, _window: Any, _across: float, notches: float) -> None:
+        if self.overlay and self._is_on_panel():
+            self.overlay.io.add_mouse_wheel_event(0, notches)
+            return
         reach_m = clamp(self._reading.reach_m + notches * _METRES_PER_NOTCH, _NEAREST_M, _FARTHEST_M)
         self._reading = replace(self._reading, reach_m=reach_m)

@@ -1,6 +1,7 @@
 """A glfw window, or a whole monitor. With a headset it is the mirror, or is hidden and only holds the context."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import moderngl
@@ -10,6 +11,7 @@ from manikin.display.choice import DisplayChoice
 from manikin.display.system_packages import opengl_advice
 from manikin.files import WorldFiles
 from manikin.frame import Frame
+from manikin.panel.overlay import Overlay
 from manikin.render.views import StereoMode
 from manikin.rig import OPENXR, Viewer
 from manikin_drivers.desktop import DesktopReading
@@ -33,7 +35,9 @@ class Window:
     def __init__(self, choice: DisplayChoice, files: WorldFiles, viewer: Viewer) -> None:
         self._mode = StereoMode.of(choice.stereo, viewer)
         Window._open_count += 1
+        self.panel: Callable[[Overlay], None] | None = None
         self._window: Any = None
+        self._overlay: Overlay | None = None
         try:
             self._window = _create_window(choice)
             self.make_current()
@@ -43,6 +47,8 @@ class Window:
             self.close()
             raise
         self._input = MouseAndKeys(self._window, self._cursor_tangents)
+        # A stereo or full screen is the wearer's.
+        self._input.shows_panel = choice.kind == OPENXR or (self._mode is StereoMode.MONO and not choice.fullscreen)
 
     @property
     def closing(self) -> bool:
@@ -67,11 +73,16 @@ class Window:
             # The monitor's rows carry the polarisation, so the eyes must not swap when the window moves by one.
             has_place = self._mode is StereoMode.INTERLACED and _can_be_placed()
             top = glfw.get_window_pos(self._window)[1] if has_place else 0
-            self.canvas.draw(frame, self.canvas.context.screen, size, self._mode, (top + height - 1) % 2)
+            self.canvas.draw(frame, self.canvas.context.screen, size, self._mode, (top + height - 1) % 2, is_live=True)
+        if self.panel and self._input.shows_panel:
+            self._overlay = self._input.overlay = self._overlay or Overlay(self.canvas.context)
+            self._overlay.draw(self.panel, glfw.get_window_size(self._window), size)
         glfw.swap_buffers(self._window)
         return True
 
     def close(self) -> None:
+        if self._overlay:
+            self._overlay.close()
         if self._window:
             glfw.destroy_window(self._window)
         Window._open_count -= 1

@@ -33,14 +33,18 @@ class LiveReadings:
         self._arrivals = {name: Arrivals() for name in self.inputs}
         self._latest: dict[str, dict[int, dict[str, Any]]] = {name: {} for name in self.inputs}
         self._last_rejected = dict.fromkeys(self.inputs, b"")
-        self._epoch_ns = time.perf_counter_ns()
-        self._process = DeviceProcess(devices, self._epoch_ns, environment)
+        self.epoch_ns = time.perf_counter_ns()
+        self._process = DeviceProcess(devices, self.epoch_ns, environment)
 
     def close(self) -> None:
         self._process.close()
 
     def now_ns(self) -> int:
-        return time.perf_counter_ns() - self._epoch_ns
+        return time.perf_counter_ns() - self.epoch_ns
+
+    def wait(self, timeout_s: float) -> None:
+        self._process.arrived.wait(timeout_s)
+        self._process.arrived.clear()
 
     def take(self) -> list[tuple[str, Sample, Sample]]:
         """All that has arrived: the device's name, and each sample as decoded and as it would move the body."""

@@ -87,6 +87,17 @@ class Human:
         body.torso_turn_rad = wrapped(body.torso_turn_rad + neck_rad - clamp(neck_rad, -_NECK_TURN_RAD, _NECK_TURN_RAD))
         self._announce_position(head, self._drive_hands(head))
 
+    def take_over(self, state: HumanState | None) -> None:
+        """From another world. The hands appear afresh, since what they held is gone."""
+        if state:
+            self.state = (state[0], msgspec.structs.replace(state[1], hands={}))
+
+    def recentre(self) -> None:
+        self.wearer.recentre()
+        self._body.torso_turn_rad = 0.0
+        for hand in self._body.hands.values():
+            hand.follower.gliding = True
+
     def touches(self) -> list[Touch]:
         """After the world's tick: each hand that has just grabbed, met something, or sensed something."""
         felt = self._world.senses.felt_by
@@ -184,10 +195,7 @@ class Human:
                 wearer.anchor(side)
                 self._hand(side).follower.gliding = True
         elif action == "recentre":
-            wearer.recentre()
-            body.torso_turn_rad = 0.0
-            for hand in body.hands.values():
-                hand.follower.gliding = True
+            self.recentre()
         elif action in ("turn_left", "turn_right"):
             body.stance.turn(SNAP_TURN_RAD if action == "turn_left" else -SNAP_TURN_RAD, head)
             self._after_displacement()

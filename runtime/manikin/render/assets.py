@@ -1,6 +1,6 @@
 """Meshes and textures on the GPU, each made when it is first drawn."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import moderngl
@@ -29,9 +29,14 @@ class GpuMesh:
     vertex_arrays: dict[moderngl.Program, moderngl.VertexArray]
     texture: moderngl.Texture | None = None
     has_colors: bool = False
+    buffers: Sequence[moderngl.Buffer] = ()
 
     def draw(self, program: moderngl.Program, instances: int) -> None:
         self.vertex_arrays[program].render(instances=instances)
+
+    def release(self) -> None:
+        for resource in filter(None, (*self.vertex_arrays.values(), *self.buffers, self.texture)):
+            resource.release()
 
 
 class Assets:
@@ -43,7 +48,7 @@ class Assets:
         hand_programs: Sequence[moderngl.Program],
     ) -> None:
         self._context, self._files, self._mesh_programs = context, files, mesh_programs
-        self._meshes: dict[Hashable, list[GpuMesh]] = {}
+        self._meshes: dict[tuple[str | float, ...], list[GpuMesh]] = {}
         self._textures: dict[str, moderngl.Texture] = {}
         self._letterings: dict[str, moderngl.Texture] = {}
         self._lettered: set[str] = set()
@@ -53,6 +58,15 @@ class Assets:
             {side: self._upload_hand(side, cell_m, hand_programs) for side in ("left", "right")}
             for cell_m in (FINE_CELL_M, COARSE_CELL_M)
         )
+
+    def use_files(self, files: WorldFiles) -> None:
+        """Drops all that was made from the files before."""
+        self._files = files
+        for key in [key for key in self._meshes if key[0] not in (QUAD, *PRIMITIVES)]:
+            for mesh in self._meshes.pop(key):
+                mesh.release()
+        while self._textures:
+            self._textures.popitem()[1].release()
 
     def shadow_meshes(self, shape: str, height_per_width: float) -> list[GpuMesh]:
         """A shadow shows no fine detail, so a round shape's has a quarter of the triangles."""
@@ -111,19 +125,20 @@ class Assets:
         rows = np.concatenate([corners, normals, uvs, colors], axis=2).astype(np.float32).reshape(-1, 12)
         shared, indices = np.unique(rows.view("V48").ravel(), return_inverse=True)
         layout = {"in_position": 3, "in_normal": 3, "in_uv": 2, "in_color": 4}
-        arrays = self._vertex_arrays(shared.tobytes(), indices.astype(np.uint32).tobytes(), layout, self._mesh_programs)
-        texture = None if mesh.image is None else self._upload_texture(mesh.image)
-        return GpuMesh(arrays, texture, has_colors=mesh.colors is not None)
+        uploaded = self._upload(shared.tobytes(), indices.astype(np.uint32).tobytes(), layout, self._mesh_programs)
+        uploaded.texture = None if mesh.image is None else self._upload_texture(mesh.image)
+        uploaded.has_colors = mesh.colors is not None
+        return uploaded
 
     def _upload_hand(self, side: str, cell_m: float, programs: Sequence[moderngl.Program]) -> GpuMesh:
         rows, triangles = hand_mesh(side, cell_m)
         layout = {"in_position": 3, "in_normal": 3, "in_bones": 3, "in_weights": 3}
         vertices, indices = rows.astype(np.float32).tobytes(), triangles.astype(np.uint32).tobytes()
-        return GpuMesh(self._vertex_arrays(vertices, indices, layout, programs))
+        return self._upload(vertices, indices, layout, programs)
 
-    def _vertex_arrays(
+    def _upload(
         self, vertices: bytes, indices: bytes, layout: dict[str, int], programs: Sequence[moderngl.Program]
-    ) -> dict[moderngl.Program, moderngl.VertexArray]:
+    ) -> GpuMesh:
         """`layout` gives each attribute's number of floats."""
         vertex_buffer, index_buffer = self._context.buffer(vertices), self._context.buffer(indices)
         arrays = {}
@@ -132,7 +147,7 @@ class Assets:
             used = [name for name in layout if program.get(name, None) is not None]
             formats = " ".join(f"{floats}{'f' if name in used else 'x4'}" for name, floats in layout.items())
             arrays[program] = self._context.vertex_array(program, [(vertex_buffer, formats, *used)], index_buffer)
-        return arrays
+        return GpuMesh(arrays, buffers=(vertex_buffer, index_buffer))
 
 
 def _normals(corners: Floats) -> Floats:

@@ -59,6 +59,10 @@ class Renderer:
         self._scenery = Scenery()
         self._batches = Batches((), self._assets)
 
+    def use_files(self, files: WorldFiles) -> None:
+        self._assets.use_files(files)
+        self._scenery, self._batches = Scenery(), Batches((), self._assets)
+
     def draw(self, frame: Frame, views: Sequence[View], eye_size: Size, *, antialiased: bool = True) -> None:
         """Draws one or two views side by side, in linear light, into the renderer's own picture."""
         if frame.scenery is not self._scenery:
@@ -73,6 +77,8 @@ class Renderer:
         things = _Things()
         seen = [(self._batches, things.add(self._batches.table(frame.poses)))]
         in_view, out_of_view = list[figure.Part](), figure.shadow_only_parts(frame.human, body)
+        if frame.camera:
+            in_view, out_of_view = out_of_view, in_view
         for visual, pose in figure.visible_parts(frame.human, body):
             (in_view if _is_seen(views, pose, max(visual.scale) / 2) else out_of_view).append((visual, pose))
         seen.append(self._figure(in_view, things))

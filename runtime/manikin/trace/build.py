@@ -12,7 +12,10 @@ import manikin_drivers
 
 _LIBRARIES = ("manikin", "mujoco-core", "numpy", "trimesh")
 _OUTSIDE_THE_TICK = {
+    "analysis",
     "calibrating",
+    "panel",
+    "serving",
     "cli",
     "demo",
     "hardware",

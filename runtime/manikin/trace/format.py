@@ -1,11 +1,13 @@
 """The records of a trace. Released traces must stay readable: add fields with defaults, and change none."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
+from manikin.handover import Handover
 from manikin.rig import Rig
 from manikin.simulation import TickInput
+from manikin.ticks import KEYFRAME_TICKS
 from manikin.world.messages import Message
 from manikin_drivers.device import EventKind
 
@@ -29,6 +31,16 @@ class Header(msgspec.Struct, frozen=True):
     build: dict[str, str]
     started_unix_ns: int
     """The wall clock at zero of the clock that stamps events."""
+    first_tick: Annotated[int, msgspec.Meta(ge=0, le=10**11, multiple_of=KEYFRAME_TICKS)] = 0
+    """The first that is stored. Unless it is 0, it has a keyframe."""
+    start_tick: Annotated[int, msgspec.Meta(ge=0, le=10**11)] = 0
+    """The first that was asked for. Those before it are stored only so that it can be simulated."""
+    handover: bytes = b""
+    """The state of the devices and the wearer at `first_tick`, if they were already in use."""
+
+    def starting_at(self, first: "Tick", start_tick: int) -> "Header":
+        handover = Handover.read(first.keyframe).encode() if first.number else self.handover
+        return msgspec.structs.replace(self, first_tick=first.number, start_tick=start_tick, handover=handover)
 
 
 class StoredEvent(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -8,13 +8,18 @@ from pathlib import Path
 import msgspec
 from mcap.records import Attachment
 
+from manikin.device_input import DeviceInput
 from manikin.files import WorldFiles
+from manikin.frame import Frame
+from manikin.handover import Handover
 from manikin.simulation import TickInput
 from manikin.ticks import TICK_S, tick_at, tick_time_ns
 from manikin.trace import format as fmt
 from manikin.trace.container import CutError, DamageError, front_matter, messages, open_mcap
+from manikin.trace.poses import FrameDecoder
 from manikin.world.messages import Message
 from manikin_drivers.device import DeviceEvent
+from manikin_drivers.driver import driver_names
 from manikin_drivers.errors import InputError
 
 _decode_tick = msgspec.json.Decoder(fmt.TickRecord).decode
@@ -50,6 +55,26 @@ class TraceReader:
     def world_files(self) -> WorldFiles:
         return WorldFiles(self.files.get)
 
+    def device_inputs(self) -> dict[str, DeviceInput]:
+        """Ready for the first tick's events. One whose driver is not installed is left out."""
+        rig, installed = self.header.rig, driver_names()
+        inputs = {
+            one.name: DeviceInput(one, rig.calibration.of(one.name)) for one in rig.devices if one.driver in installed
+        }
+        Handover.read(self.header.handover).give_to(inputs)
+        return inputs
+
+    def frames(self, first: int = 0) -> Iterator[tuple[fmt.Tick, Frame]]:
+        """`first` must be a keyframe's tick."""
+        decoder = FrameDecoder()
+        for tick in self.ticks(first):
+            try:
+                frame = decoder.decode(tick.poses)
+            except (ValueError, IndexError, ArithmeticError):
+                self.damage, self.ticks_read = "its poses make no sense", tick.number
+                return
+            yield tick, frame
+
     def shortfall(self) -> str:
         """What to tell the user about an incomplete trace."""
         problem = f"is damaged ({self.damage})" if self.damage else "was not closed"
@@ -59,6 +84,7 @@ class TraceReader:
         )
 
     def ticks(self, first: int = 0) -> Iterator[fmt.Tick]:
+        first = max(first, self.header.first_tick)
         self.cut, self.damage, self.ticks_read = False, "", first
         topics: defaultdict[str, list[bytes]] = defaultdict(list)
         with open_mcap(self.path) as file:

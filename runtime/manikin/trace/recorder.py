@@ -5,6 +5,7 @@ import logging
 import queue
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +25,17 @@ _MOST_WAITING_TICKS = 30 * TICK_HZ
 log = logging.getLogger("manikin")
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     tick: Tick
     frame: Frame
-    new_files: list[tuple[str, bytes]]
+    new_files: Sequence[tuple[str, bytes]] = ()
+
+
+def run_tick(simulation: Simulation, given: TickInput) -> Entry:
+    number, keyframe = simulation.ticks, simulation.keyframe()
+    events = simulation.tick(given)
+    tick = Tick(number, given, simulation.state_hash, simulation.world.scenes.current.number, events, b"", keyframe)
+    return Entry(tick, simulation.frame())
 
 
 class Recorder:
@@ -42,7 +50,7 @@ class Recorder:
         self._files_taken = 0
         self._flushed_ticks = 0
         self._file = create_output(path, overwrite=overwrite)
-        self._entries: queue.Queue[_Entry | None] = queue.Queue(_MOST_WAITING_TICKS)
+        self._entries: queue.Queue[Entry | None] = queue.Queue(_MOST_WAITING_TICKS)
         self._closing = threading.Event()
         self._thread = threading.Thread(
             target=self._run, args=(header, self._new_files()), name="manikin-recorder", daemon=True
@@ -51,21 +59,24 @@ class Recorder:
 
     def tick(self, given: TickInput) -> list[Message]:
         """Runs one tick of the simulation, and records it."""
-        simulation = self._simulation
-        if self.failure:
-            return simulation.tick(given)
-        number, keyframe = simulation.ticks, simulation.keyframe()
-        events = simulation.tick(given)
-        tick = Tick(number, given, simulation.state_hash, simulation.world.scenes.current.number, events, b"", keyframe)
+        self.add(entry := run_tick(self._simulation, given))
+        return entry.tick.events
+
+    def add(self, entry: Entry) -> None:
         try:
-            self._entries.put(_Entry(tick, simulation.frame(), self._new_files()), block=not self._live)
+            if not self.failure:
+                self._entries.put(entry._replace(new_files=self._new_files()), block=not self._live)
         except queue.Full:
             self._fail("the disk cannot keep up")
-        return events
+
+    def finish(self) -> None:
+        """Returns before the file is complete."""
+        if not self._closing.is_set():
+            self._closing.set()
+            self._entries.put(None)
 
     def close(self) -> None:
-        self._entries.put(None)
-        self._closing.set()
+        self.finish()
         self._thread.join()
 
     def _new_files(self) -> list[tuple[str, bytes]]:
@@ -98,7 +109,7 @@ class Recorder:
         frames = FrameEncoder()
         written, flush_at = 0, 0.0
         while True:
-            if self._entries.empty():
+            if self._entries.empty() and not self._closing.is_set():
                 self._closing.wait(_FLUSH_S / 3)  # several ticks at a time cost half as much as each alone
             else:
                 if (entry := self._entries.get()) is None:
@@ -106,7 +117,7 @@ class Recorder:
                 for name, data in entry.new_files:
                     writer.add_file(name, data)
                 poses = frames.encode(entry.frame, whole=entry.tick.number % KEYFRAME_TICKS == 0)
-                writer.add_tick(entry.tick._replace(poses=poses))
+                writer.add_tick(entry.tick._replace(poses=poses), entry.frame)
                 written += 1
             if time.monotonic() >= flush_at:
                 writer.flush()

@@ -5,8 +5,10 @@ from typing import BinaryIO
 import msgspec
 from mcap.writer import IndexType, Writer
 
+from manikin.frame import Frame
 from manikin.ticks import tick_time_ns
 from manikin.trace import format as fmt
+from manikin.trace import foxglove
 from manikin_drivers.ports import HidPort
 
 _LARGEST_CHUNK_BYTES = 4 << 20
@@ -24,9 +26,12 @@ class TraceWriter:
         mcap.start(library=f"manikin {header.build.get('manikin', '')}")
         metadata = {"format_version": str(fmt.FORMAT_VERSION), "header": msgspec.json.encode(header).decode()}
         mcap.add_metadata(fmt.HEADER_NAME, metadata)
-        self._channels = {}
+        self._channels, self._viewer_poses = {}, foxglove.ViewerPoses()
         for topic, name in ((fmt.TICK_TOPIC, "manikin.Tick"), (fmt.EVENTS_TOPIC, "manikin.Message")):
             schema = mcap.register_schema(name, "jsonschema", _JSON_OBJECT)
+            self._channels[topic] = mcap.register_channel(topic, "json", schema)
+        for topic, (name, shape) in foxglove.TOPICS.items():
+            schema = mcap.register_schema(name, "jsonschema", msgspec.json.encode(shape))
             self._channels[topic] = mcap.register_channel(topic, "json", schema)
         for topic in (fmt.POSES_TOPIC, fmt.KEYFRAME_TOPIC):
             self._channels[topic] = mcap.register_channel(topic, "msgpack", 0)
@@ -41,7 +46,7 @@ class TraceWriter:
     def add_file(self, name: str, data: bytes) -> None:
         self._mcap.add_attachment(0, 0, fmt.FILE_PREFIX + name, "application/octet-stream", data)
 
-    def add_tick(self, tick: fmt.Tick) -> None:
+    def add_tick(self, tick: fmt.Tick, frame: Frame) -> None:
         """The tick's own record goes last: once it is in the file, so is the rest."""
         time_ns = tick_time_ns(tick.number)
 
@@ -56,6 +61,8 @@ class TraceWriter:
         for message in tick.events:
             add(fmt.EVENTS_TOPIC, msgspec.json.encode(message))
         add(fmt.POSES_TOPIC, tick.poses)
+        for topic, shown in self._viewer_poses.messages(tick.number, frame):
+            add(topic, msgspec.json.encode(shown))
         events = [fmt.StoredEvent(event.device, event.kind, event.time_ns, event.reason) for event in tick.input.events]
         record = fmt.TickRecord(tick.input.now_ns, tick.state_hash, tick.scene, events, tick.input.sends)
         add(fmt.TICK_TOPIC, msgspec.json.encode(record))

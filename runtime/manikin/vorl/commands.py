@@ -9,7 +9,7 @@ from manikin.frame import TEXT_SHAPE
 from manikin.vorl.expressions import AXES
 from manikin.world.live import Actor, LiveWorld, Value
 from manikin.world.look import STAND_IN, Look, check_color, check_point, find_shape
-from manikin.world.messages import OM_TIMER, VH, Message, whole
+from manikin.world.messages import OM_TIMER, VH, Message, marker, whole
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Vec3, scaled
 
@@ -64,6 +64,13 @@ _setter(
     "image number?",
     lambda unit_m, name, tile=0.0: {"texture": name, "tile_m": tile * unit_m},
 )
+
+
+@command("mark(name [, key, value]...)", "value value*")
+def _mark(world: LiveWorld, _: Actor, name: Value, *pairs: Value) -> None:
+    if len(pairs) % 2:
+        raise InputError("a marker's last key has no value. Give them in pairs.")
+    world.delivered.append(marker(str(name), dict(zip(map(str, pairs[::2]), pairs[1::2], strict=True))))
 
 
 @command("SendMessage(target, id [, x [, y [, extra]]])", "target word number? number? number?")

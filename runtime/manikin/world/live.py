@@ -98,7 +98,7 @@ class LiveWorld:
         self.each_tick: list[Callable[[], object]] = []
         self.has_python = False
         """Then part of its state is in Python objects, and cannot be saved."""
-        self.started = False
+        self.started = self.has_ended = False
         self.tick = 0
         self.delivered: list[Message] = []
         """Since the simulation last emptied it."""
@@ -134,7 +134,7 @@ class LiveWorld:
         for name, message_id in [key for key, due in self._timers.items() if due <= self.tick]:
             del self._timers[name, message_id]
             self.post(Message(message_id, name, name))
-        for callback in self.each_tick:
+        for callback in tuple(self.each_tick):
             callback()
         self.mail.dispatch(self._deliver, self._message_limit())
         if self.linkage.state.ties:

@@ -1,11 +1,13 @@
 """Messages, and the queue in which they wait."""
 
 import logging
+import math
 import re
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import msgspec
+import numpy as np
 
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import Vec3
@@ -22,10 +24,13 @@ OM_KEY, OM_GESTURE, OM_TIMER, OM_ENTER = "OM_KEY", "OM_GESTURE", "OM_TIMER", "OM
 OM_SMELL, OM_TASTE, OM_TEMPERATURE, OM_TOUCH = "OM_SMELL", "OM_TASTE", "OM_TEMPERATURE", "OM_TOUCH"
 OM_NOISE, OM_NEAR, OM_FADE, OM_JOINT = "OM_NOISE", "OM_NEAR", "OM_FADE", "OM_JOINT"
 OM_BORN, OM_KILL, OM_UPDATE, OM_MEET = "OM_BORN", "OM_KILL", "OM_UPDATE", "OM_MEET"
+OM_MARK, OM_RECENTRE = "OM_MARK", "OM_RECENTRE"
 _PREDEFINED = frozenset((VH, *filter(re.compile("OM_").match, dir())))
 
 SCENE_PATTERN = re.compile(r"scene\s*#\s*<?\s*(\d{1,9})\s*>?", re.IGNORECASE)
 _LARGEST_FIELD = 2**53
+_LARGEST_MARKER_BYTES = 64_000
+Datum = bool | int | float | str | None
 
 log = logging.getLogger("manikin")
 
@@ -43,6 +48,26 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where `x y z` are a rounded point in world units, the same point exactly, in metres."""
     values: tuple[float, ...] = ()
     """A signal's level and a smell's four parts, or a joint's place."""
+    data: dict[str, Datum] | None = None
+    """A marker's."""
+
+
+def marker(name: str, data: Mapping[str, object]) -> Message:
+    plain = {key: _datum(key, value) for key, value in data.items()}
+    message = Message(OM_MARK, NOBODY, VH, text=str(name), data=plain or None)
+    if len(msgspec.json.encode(message)) > _LARGEST_MARKER_BYTES:
+        raise InputError(f"the marker '{message.text[:40]}' holds over {_LARGEST_MARKER_BYTES:,} bytes. Store less.")
+    return message
+
+
+def _datum(key: str, value: object) -> Datum:
+    """Numbers of numpy's become Python's, and one that JSON cannot hold becomes None."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str) or (isinstance(value, int) and abs(value) < 2**63):
+        return value
+    raise InputError(f"a marker cannot hold {key}={value!r:.40}. Give a number, a text, True, False or None.")
 
 
 def canonical(name: str) -> str:

@@ -1,7 +1,8 @@
 """Worlds written in Python. Lengths are in metres."""
 
+import inspect
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,13 +20,15 @@ from manikin.vorl.compiler import install_vorl
 from manikin.world import messages as om
 from manikin.world.live import Actor, LiveWorld
 from manikin.world.look import check_color, check_point
-from manikin.world.messages import VH, Message, canonical, scene_name
+from manikin.world.messages import VH, Datum, Message, canonical, scene_name
 from manikin.world.python_objects import DESCRIPTOR, VirtualHuman, WorldObject, three
+from manikin.world.tasks import Task, Wait
 from manikin_drivers.errors import InputError
 from manikin_drivers.geometry import ZERO
 
 MechanismKind = TypeVar("MechanismKind", bound=type[Mechanism])
 JointKind = TypeVar("JointKind", bound=type[JointClass])
+TaskFunction = TypeVar("TaskFunction", bound=Callable[[], Coroutine[Any, Any, object]])
 TickHandler = TypeVar("TickHandler", bound=Callable[[], object])
 
 LOADING: ContextVar[LiveWorld | None] = ContextVar("LOADING", default=None)
@@ -136,3 +139,25 @@ class World:
         """Decorates a function, to be called on every tick after the physics."""
         self._live.each_tick.append(handler)
         return handler
+
+    def task(self, function: TaskFunction) -> TaskFunction:
+        """Decorates an `async` function, which starts on the next tick."""
+        if not inspect.iscoroutinefunction(function):
+            raise InputError("a task must be able to wait. Define it with `async def`.")
+        Task(self._live, function)
+        return function
+
+    def wait(self, seconds: float) -> Awaitable[None]:
+        return Wait(seconds)
+
+    async def until(self, condition: Callable[[], object], timeout_s: float | None = None) -> bool:
+        """Returns False if the time runs out first."""
+        return bool(condition() or await Wait(timeout_s, condition))
+
+    def mark(self, name: str, /, **data: Datum) -> None:
+        """Stores a marker, with numbers and texts of your own, at this tick."""
+        self._live.delivered.append(om.marker(name, data))
+
+    def end(self) -> None:
+        """Makes the session's `run` return after this tick."""
+        self._live.has_ended = True

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from manikin.files import TYPE_SUFFIX
@@ -13,6 +13,7 @@ from manikin.world import messages as om
 from manikin.world.live import Actor, LiveWorld, Value
 from manikin.world.look import check_point, find_shape
 from manikin.world.messages import VH, Message, canonical, scene_name, whole
+from manikin.world.tasks import Wait
 from manikin_drivers.errors import InputError, suggestion
 from manikin_drivers.geometry import Quat, Vec3
 
@@ -68,6 +69,10 @@ class _Addressee:
             return handler
 
         return register
+
+    def next(self, message_id: str, timeout_s: float | None = None) -> Awaitable[Message | None]:
+        """For a task: the next such message that reaches this object, or None if the time runs out first."""
+        return Wait(timeout_s, actor=self._actor, message_id=canonical(message_id))
 
     def send(self, target: "str | _Addressee", message_id: str, x: float = 0, y: float = 0, z: float = 0) -> None:
         name = self._live.check_target(canonical(target) if isinstance(target, str) else target.name)

@@ -141,7 +141,8 @@ class Stage:
     def reserve(self, key: Key, look: Look, pose: Pose, **details: Any) -> Picture:
         """A picture that is not drawn until it is admitted."""
         self._next_id += 1
-        return Picture(self._next_id - 1, key, look, visual_of(key[0], look, self._files), pose, **details)
+        visual = replace(visual_of(key[0], look, self._files), picture=key[1])
+        return Picture(self._next_id - 1, key, look, visual, pose, **details)
 
     def admit(self, picture: Picture) -> None:
         self._register(picture)
@@ -303,7 +304,7 @@ class Stage:
                 raise InputError(f"more than {MOST_PICTURES} things are drawn at once. Draw fewer.")
             self._register(picture := Picture(self._next_id, key, look, visual, Pose()))
             self._next_id += 1
-        self.alter(picture, look=look, visual=visual)
+        self.alter(picture, look=look, visual=replace(visual, picture=key[1]))
         return picture
 
     def _dress(self, key: Key, look: Look) -> Picture:

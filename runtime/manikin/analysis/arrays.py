@@ -1,0 +1,122 @@
+"""A trace as numpy arrays."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manikin.analysis.moments import moments
+from manikin.frame import SIDES, Scenery
+from manikin.human.body import body_of
+from manikin.trace.reader import TraceReader
+from manikin.trace.tools import describe, started_at
+from manikin.world.messages import OM_MARK, canonical
+from manikin_drivers.errors import InputError, suggestion
+
+Table = NDArray[np.void]
+_TIMES = [("time_s", float), ("unix_s", float)]
+_SAMPLE_PARTS = {"position": 3, "orientation": 4, "curls": 5, "splay": 5, "stick": 2} | dict.fromkeys(
+    ("acceleration_m_s2", "angular_velocity_rad_s", "magnetic_field"), 3
+)
+_MESSAGE_FIELDS = dict.fromkeys(("id", "target", "sender", "text"), object) | dict.fromkeys("xyz", np.int64)
+
+
+def _padded(values: Sequence[float] | None, count: int) -> tuple[float, ...]:
+    return (*(values or ()), *(math.nan,) * count)[:count]
+
+
+def _table(rows: Iterable[tuple[Any, ...]], fields: Sequence[Any]) -> Table:
+    return np.fromiter(rows, np.dtype([*_TIMES, *fields]))
+
+
+def _poses(rows: Iterable[tuple[Any, ...]], *shape: int) -> Table:
+    return _table(rows, [("position", float, (*shape, 3)), ("orientation", float, (*shape, 4))])
+
+
+class Trace:
+    """Each method reads the file, and gives a structured array with `time_s` and `unix_s`. What is absent is NaN."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._reader = TraceReader(Path(path))
+        header = self._reader.header
+        self.wearer, self.started = header.rig.wearer or None, started_at(header)
+        self.devices = [device.name for device in header.rig.devices]
+
+    def info(self) -> dict[str, Any]:
+        """What `manikin trace info --json` prints."""
+        return describe(self._reader)
+
+    def samples(self, device: str, sensor: int = 1, *, filtered: bool = True) -> Table:
+        """In the device's own space. Unfiltered, they are uncalibrated too."""
+        if device not in (known := self._reader.device_inputs()):
+            raise InputError(
+                f"{self._reader.path} has no device '{device}' that can be decoded. {suggestion(device, known)}"
+            )
+        rows = (
+            (
+                *moment.times_of(sample),
+                *(_padded(getattr(sample, part), count) for part, count in _SAMPLE_PARTS.items()),
+                sample.gesture,
+                sample.buttons,
+            )
+            for moment in moments(self._reader, decoded=True, filtered=filtered)
+            for name, sample in moment.samples
+            if (name, sample.sensor) == (device, sensor)
+        )
+        fields = [(part, float, (count,)) for part, count in _SAMPLE_PARTS.items()]
+        return _table(rows, [*fields, ("gesture", object), ("buttons", object)])
+
+    def head(self) -> Table:
+        return _poses((*moment.times_of(), *moment.frame.human.head) for moment in moments(self._reader))
+
+    def joints(self, side: str = "right") -> Table:
+        """OpenXR's 26, at each tick at which the hand was tracked. Joint 0 is the palm."""
+        if side not in SIDES:
+            raise InputError(f"there is no '{side}' hand. Give 'left' or 'right'.")
+        rows = (
+            (*moment.times_of(), *zip(*body_of(moment.frame.human).arms[side].joints, strict=True))
+            for moment in moments(self._reader)
+            if moment.frame.human.hands[SIDES.index(side)]
+        )
+        return _poses(rows, 26)
+
+    def poses(self, name: str, picture: str = "") -> Table:
+        """Of an object's first picture, or of the one named, at each tick at which it was drawn."""
+        rows, scenery, row, owners = [], Scenery(), None, set[str]()
+        for moment in moments(self._reader):
+            if moment.frame.scenery is not scenery:
+                scenery = moment.frame.scenery
+                owners.update(visual.owner for visual in scenery.visuals)
+                own = (
+                    at for at, one in enumerate(scenery.visuals) if one.owner == name and picture in ("", one.picture)
+                )
+                row = next(own, None)
+            if row is not None:
+                rows.append((*moment.times_of(), *np.split(moment.frame.poses[row].copy(), [3])))
+        if name not in owners:
+            raise InputError(f"no object '{name}' is drawn in {self._reader.path}. {suggestion(name, owners)}")
+        return _poses(rows)
+
+    def events(self, message_id: str = "") -> Table:
+        """The messages that were delivered: all, or those with one id."""
+        rows = (
+            (*moment.times_of(), *(getattr(message, field) for field in _MESSAGE_FIELDS), _padded(message.position, 3))
+            for moment in moments(self._reader)
+            for message in moment.tick.events
+            if canonical(message_id) in ("", message.id)
+        )
+        return _table(rows, [*_MESSAGE_FIELDS.items(), ("position", float, (3,))])
+
+    def markers(self, name: str = "") -> Table:
+        """Each has its `name`, and a dict as its `data`."""
+        rows = (
+            (*moment.times_of(), message.text, message.data or {})
+            for moment in moments(self._reader)
+            for message in moment.tick.events
+            if message.id == OM_MARK and name in ("", message.text)
+        )
+        return _table(rows, [("name", object), ("data", object)])

@@ -1,0 +1,52 @@
+"""`manikin serve`."""
+
+import contextlib
+import math
+import threading
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from manikin.cli import common
+from manikin.cli.common import AsJson, CalibrationName, Lsl, Seconds, Vrpn, Wearer, log
+from manikin_drivers.errors import InputError
+
+_CHECK_S = 0.05
+
+
+def serve(
+    rig: Annotated[Path, Option("--rig", metavar="RIG", help="A TOML file that lists the devices.")],
+    vrpn: Vrpn = None,
+    lsl: Lsl = False,
+    seconds: Seconds = None,
+    wearer: Wearer = None,
+    calibration: CalibrationName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Share a rig's calibrated devices, until Ctrl-C. By default, as a VRPN server on 127.0.0.1:3883."""
+    from manikin.hardware.readings import LiveReadings
+    from manikin.rig_file import read_rig
+    from manikin.serving.sharing import Sharing
+
+    listed = read_rig(rig).calibrated(calibration, wearer)
+    if not (wired := [device for device in listed.devices if device.link]):
+        raise InputError(f"{rig}: none of its devices has a wire to share. Add one; `manikin devices` finds them.")
+    stop, troubles = threading.Event(), dict[str, str]()
+    with (
+        common.stopping_on_signals(stop.set),
+        contextlib.closing(Sharing(wired, "" if vrpn is None and not lsl else vrpn, lsl=lsl)) as sharing,
+        contextlib.closing(LiveReadings(wired, calibration=listed.calibration)) as readings,
+    ):
+        log.info("serving %s: %s", ", ".join(readings.inputs), common.phrase(sharing.report))
+        deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        while not stop.is_set() and time.monotonic() < deadline:
+            readings.wait(_CHECK_S)
+            sharing.publish([(name, sample) for name, _, sample in readings.take()], (), readings.epoch_ns)
+            for name, device in readings.inputs.items():
+                if (trouble := device.health.trouble) and trouble != troubles.get(name):
+                    log.warning("%s is stale: %s", name, trouble)
+                troubles[name] = trouble
+    devices = {name: device.report() for name, device in readings.inputs.items()}
+    common.print_report({"serving": sharing.report, "devices": devices}, as_json=as_json)

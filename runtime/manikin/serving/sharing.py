@@ -1,0 +1,37 @@
+"""The servers that were asked for, as one."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+from manikin.serving.vrpn import VrpnServer
+from manikin.world.messages import Message
+from manikin_drivers.device import Device
+from manikin_drivers.sample import Sample
+
+
+class _Server(Protocol):
+    def publish(self, samples: Sequence[tuple[str, Sample]], markers: Sequence[Message], clock_ns: int) -> None: ...
+
+
+class Sharing:
+    def __init__(self, devices: Sequence[Device], vrpn: str | None, *, lsl: bool) -> None:
+        self._servers: list[_Server] = []
+        self.report: dict[str, object] = {}
+        with contextlib.ExitStack() as resources:
+            if vrpn is not None:
+                server = resources.enter_context(contextlib.closing(VrpnServer(vrpn, devices)))
+                self._servers.append(server)
+                self.report["vrpn"] = server.address
+            if lsl:
+                from manikin.serving.lsl import LslStreams
+
+                self._servers.append(resources.enter_context(contextlib.closing(LslStreams())))
+                self.report["lsl"] = True
+            self.close = resources.pop_all().close
+
+    def publish(self, samples: Sequence[tuple[str, Sample]], markers: Sequence[Message], epoch_ns: int) -> None:
+        """`epoch_ns` is zero of the samples' clock, in `time.perf_counter_ns`."""
+        for server in self._servers if samples or markers else ():
+            server.publish(samples, markers, time.perf_counter_ns() - epoch_ns)
