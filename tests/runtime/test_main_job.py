@@ -1,5 +1,6 @@
 """`manikin run` with devices on ptys: recording, faults, and replay."""
 
+import itertools
 import json
 import resource
 import signal
@@ -10,8 +11,13 @@ import pytest
 from PIL import Image
 
 from manikin import Session
+from manikin.demo import WORLD as DEMO_WORLD
+from manikin.demo import performance
+from manikin.files import open_world
+from manikin.simulation import Simulation
 from manikin.trace.reader import TraceReader
 from manikin_drivers import InputError
+from manikin_hil.benchmarks.staging import wearing
 from tests.support import (
     EMPTY_WORLD,
     FIST,
@@ -191,8 +197,17 @@ def test_a_full_disk_stops_the_recording_but_not_the_session(tmp_path):
 def test_the_demo_does_all_that_it_says_and_saves_a_picture(tmp_path, gl):
     live = report("demo", "--record", "demo.mcap", cwd=tmp_path)
     assert live["scene"] == 1
-    assert {"stacked", "scored", "opened", "went_through"} <= live["events"].keys()
+    assert {"stacked", "opened", "went_through"} <= live["events"].keys()
     assert Image.open(live["screenshot"]).size == (1920, 720)
-    for start_s in (0, 5.5, 10, 16, 21):  # the block is in the hand at one keyframe, and the ball at another
+    for start_s in (0, 5.5, 10, 16):  # the block is in the hand at one keyframe, and the ball at another
         again = report("replay", tmp_path / "demo.mcap", "--verify", "--start", start_s)
         assert all(again[key] == live[key] for key in ("state_hash", "events", "devices"))
+
+
+def test_the_demos_throw_scores():
+    """On a made-up clock, because a stalled emulator throws badly."""
+    files, name = open_world(DEMO_WORLD)
+    simulation = Simulation(name, files, performance.RIG, 0)
+    for given in itertools.islice(wearing(performance.RIG), 13 * 90):
+        simulation.tick(given)
+    assert "scored" in simulation.event_counts

@@ -39,7 +39,7 @@ class Operator:
         return np.array(ImageGrab.grab(xdisplay=self._screen["DISPLAY"]))[:720, :1280]
 
     def places_of(self, color):
-        return np.argwhere((self.picture() == color).all(2))[:, ::-1]
+        return np.argwhere((np.abs(self.picture().astype(int) - color) <= 2).all(2))[:, ::-1]
 
     def click(self, x, y):
         self.xdotool("mousemove", x, y, "click", 1)

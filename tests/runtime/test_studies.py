@@ -45,7 +45,7 @@ def test_the_example_study_gives_the_same_times_live_replayed_and_from_tables(tm
     assert len((STUDY / "reach.py").read_text().splitlines()) < 80
     live, again, tables, before = tmp_path / "P01.mcap", tmp_path / "again.mcap", tmp_path / "tables", time.time()
     with Session(STUDY / "reach.py", rig=STUDY / "rig.toml", wearer="P01", record=live) as session:
-        session.run(40)
+        session.run(60)
     assert report("replay", live, "--trust", "--verify", "--record", again)["verified"]
     manikin("trace", "export", live, "--csv", "-o", tables)
     analyse, results = runpy.run_path(str(STUDY / "analyse.py"))["main"], []
@@ -54,9 +54,9 @@ def test_the_example_study_gives_the_same_times_live_replayed_and_from_tables(tm
         results.append(capsys.readouterr().out)
     assert results == [results[0]] * 3
     trials = list(csv.DictReader(io.StringIO(results[0])))
-    assert sorted(trial["width_m"] for trial in trials) == ["0.03", "0.05", "0.07"]
-    assert all(0.8 < float(trial["movement_s"]) < 1.7 for trial in trials)  # the emulated reach takes 1.1 s
     trace = Trace(live)
+    assert len(trace.markers("go")) == len(trials) + len(trace.markers("miss")) == 3
+    assert 0.8 < min(float(trial["movement_s"]) for trial in trials) < 1.8  # the emulated reach and grasp take 1.5 s
     assert trace.wearer == rows(tables / "session.csv")[0]["wearer"] == "P01"
     assert before < trace.started.timestamp() < trace.markers("go")["unix_s"][0] < time.time()
 

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from manikin_drivers.emulation.motion import default_motion
 _WORLD = "world.vorl"
 _DEVICES = {"head": "opentrack", "left_hand": "powerglove", "right_hand": "powerglove"}
 RIG = Rig(
-    tuple(Device(role, driver) for role, driver in _DEVICES.items()),
+    tuple(Device(role, driver, emulated=default_motion(role)) for role, driver in _DEVICES.items()),
     {role: whole_role(role, Source(role)) for role in _DEVICES},
 )
 EIGHT_STICKS = (
@@ -52,9 +53,9 @@ def recording(simulation: Simulation, path: Path) -> "contextlib.closing[Recorde
     return contextlib.closing(Recorder(path, header, simulation, overwrite=True, live=False))
 
 
-def wearing(head_hz: float = 120) -> Iterator[TickInput]:
-    """What RIG's emulators send, tick by tick and without end."""
-    streams = [_events(device, head_hz if device.name == "head" else 0) for device in RIG.devices]
+def wearing(rig: Rig = RIG, head_hz: float = 0) -> Iterator[TickInput]:
+    """What a rig's emulators send, tick by tick and without end."""
+    streams = [_events(device, head_hz if device.name == "head" else 0) for device in rig.devices]
     waiting = [next(stream) for stream in streams]
     for now_ns in map(tick_time_ns, itertools.count()):
         events = []
@@ -66,11 +67,18 @@ def wearing(head_hz: float = 120) -> Iterator[TickInput]:
 
 
 def _events(device: Device, rate_hz: float) -> Iterator[DeviceEvent]:
-    emulator, motion, event = device.new_emulator(), default_motion(device.name), DeviceEvent(device.name, "opened", 0)
-    emulator.on_bytes(feed(device.new_protocol(), event)[1].outgoing)
-    yield event
+    assert device.emulated
+    emulator, protocol = device.new_emulator(), device.new_protocol()
+    event = DeviceEvent(device.name, "opened", 0)
     for time_s in itertools.count(0.0, 1 / (rate_hz or device.find_driver().rate_hz)):
-        data = emulator.report(replace(motion.at(time_s), time_s=time_s))
-        if not data:
-            raise SystemExit(f"the emulator of {device.name} sends nothing")
-        yield DeviceEvent(device.name, "received", round(time_s * 1e9), data)
+        emulator.on_bytes(feed(protocol, event)[1].outgoing)
+        yield event
+        data = emulator.report(replace(device.emulated.at(time_s), time_s=time_s))
+        event = DeviceEvent(device.name, "received", round(time_s * 1e9), data)
+
+
+def peak_megabytes() -> float:
+    """Of this process so far. Only Linux is asked, since elsewhere a child inherits its parent's peak."""
+    if sys.platform != "linux":
+        raise SystemExit("memory is measured only on Linux")
+    return float(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000

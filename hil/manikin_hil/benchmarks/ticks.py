@@ -67,7 +67,10 @@ def measure() -> dict[str, float]:
 def _costs(script: str, seconds: int, trace: Path) -> _Costs:
     """Before each tick, a copy of its physics takes the same steps bare. The tick's time is that of all threads."""
     simulation, count = simulation_of(script), seconds * TICK_HZ
-    inputs, compiled = list(itertools.islice(wearing(), _WARM_UP_TICKS + count)), simulation.world.stage.space.compiled
+    inputs, compiled = (
+        list(itertools.islice(wearing(head_hz=120), _WARM_UP_TICKS + count)),
+        simulation.world.stage.space.compiled,
+    )
     model, bare, stepping_s, aside_s = compiled.model, copy.copy(compiled.data), 0.0, 0.0
     model.opt.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
     with recording(simulation, trace) as recorder:
@@ -91,7 +94,7 @@ def _costs(script: str, seconds: int, trace: Path) -> _Costs:
 def _lateness(trace: Path) -> dict[str, float]:
     """In real time, with a birth and a death each second. Then the whole scene is entered again."""
     simulation, spans_ms = simulation_of(crowd(200, 30) + _BIRTHS), []
-    inputs = list(itertools.islice(wearing(), 30 * TICK_HZ))
+    inputs = list(itertools.islice(wearing(head_hz=120), 30 * TICK_HZ))
     with recording(simulation, trace) as recorder, short_collections():
         epoch_ns = time.perf_counter_ns()
         for number, given in enumerate(inputs, 1):
