@@ -33,7 +33,7 @@ def succeeds(*command: object) -> bool:
 
 def install_system_packages(command: "list[str]") -> bool:
     """Installs as root, or where sudo asks for no password. Otherwise it prints the line to run."""
-    as_root = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    as_root = [] if sys.platform == "win32" or os.geteuid() == 0 else ["sudo", "-n"]
     is_allowed = not as_root or (shutil.which("sudo") and succeeds(*as_root, "true"))
     if is_allowed and shutil.which(command[0]):
         say(" ".join(command))

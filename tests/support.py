@@ -1,6 +1,7 @@
 """Ways to drive the product from outside. Wire bytes are built here by hand, not by its emulators."""
 
 import contextlib
+import io
 import json
 import os
 import socket
@@ -13,13 +14,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mcap.reader import make_reader
+from mcap.writer import Writer
 
 from manikin import Session
 from manikin.display import system_packages
 from manikin.files import open_world
 from manikin.rig import Rig, Source, whole_role
 from manikin.simulation import Simulation, TickInput
-from manikin.ticks import TICK_HZ, tick_time_ns
+from manikin.ticks import TICK_HZ, tick_at, tick_time_ns
 from manikin.trace.build import this_build
 from manikin.trace.format import Header
 from manikin.trace.recorder import Recorder
@@ -264,3 +267,22 @@ class Wearer:
             events.append(DeviceEvent("glove", "received", now_ns, glove_frame(**self.glove)))
         self.messages += self.tick(TickInput(now_ns, events))
         self.after_tick()
+
+
+def rewrite(source, target, message=lambda topic, tick, data: data, header=lambda fields: fields):
+    """Copies a trace with the plain mcap library, in its default layout."""
+    reader, writer = make_reader(io.BytesIO(source.read_bytes())), Writer(str(target))
+    writer.start()
+    channels = {
+        channel.id: writer.register_channel(channel.topic, channel.message_encoding, 0)
+        for channel in reader.get_summary().channels.values()
+    }
+    for _, channel, record in reader.iter_messages():
+        data = message(channel.topic, tick_at(record.log_time), record.data)
+        writer.add_message(channels[channel.id], record.log_time, data, record.publish_time)
+    for attachment in reader.iter_attachments():
+        writer.add_attachment(0, 0, attachment.name, attachment.media_type, attachment.data)
+    for metadata in reader.iter_metadata():
+        writer.add_metadata(metadata.name, header(metadata.metadata))
+    writer.finish()
+    return target

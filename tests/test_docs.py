@@ -49,6 +49,20 @@ def test_the_joint_class_example(tmp_path):
     assert session.position("cart") == pytest.approx((0.5, 1.25, -1), abs=0.001)
 
 
+def test_the_population_example(tmp_path):
+    session = Session(write(tmp_path / "world.py", examples("docs/life.md", "python")[0]))
+    session.step(270)
+    assert session.report()["creatures"] == {"Worms": 1, "Food": 3}
+    assert session.report()["events"]["OM_KILL"] >= 1
+
+
+def test_the_trial_example(tmp_path):
+    session = Session(write(tmp_path / "world.py", examples("docs/studies.md", "python")[0]))
+    session.step(100)
+    session.send("button", "OM_CLICK")
+    assert [message.data for message in session.step() if message.id == "OM_MARK"] == [{"trial": 1, "in_time": True}]
+
+
 def test_the_rig_examples(tmp_path):
     texts = examples("docs/devices.md", "toml") + examples("docs/headsets.md", "toml")
     rigs = [read_rig(write(tmp_path / "rig.toml", text)) for text in texts]

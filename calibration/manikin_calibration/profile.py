@@ -120,7 +120,7 @@ class SensorProfile(Table, frozen=True):
 
 class DeviceProfile(Table, frozen=True):
     driver: str = ""
-    sensors: dict[int, SensorProfile] = {}
+    sensors: dict[Annotated[int, Meta(ge=1, le=256)], SensorProfile] = {}
     align: Alignment | None = None
     screen: Screen | None = None
 

@@ -21,6 +21,8 @@ import time
 from pathlib import Path
 from typing import IO, NoReturn
 
+assert sys.platform == "linux"
+
 _SUITE = "trixie"  # Monado 25.0, whose remote packet `monado_remote.py` writes
 _PACKAGES = (
     "monado-service,libopenxr1-monado,mesa-vulkan-drivers,libgl1,libegl1,xvfb,xdotool,procps,"

@@ -22,6 +22,7 @@ from manikin.pacing import keep_time
 from manikin.rig import OPENXR, Rig
 from manikin.rig_file import read_rig
 from manikin.serving.sharing import Sharing
+from manikin.signals import unwinding_on_sigterm
 from manikin.simulation import Simulation, TickInput
 from manikin.takes import Takes
 from manikin.ticks import TICK_HZ, tick_time_ns
@@ -94,6 +95,7 @@ class Session:
         self._panel: LivePanel | None = None
         self._devices: DeviceProcess | None = None
         with contextlib.ExitStack() as resources:
+            resources.enter_context(unwinding_on_sigterm())
             self._sharing = resources.enter_context(contextlib.closing(Sharing(self._rig.devices, vrpn, lsl=lsl)))
             self._display = resources.enter_context(contextlib.closing(Display(choice, files, self._rig.fitted_viewer)))
             if self._display.has_window:

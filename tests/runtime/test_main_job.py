@@ -7,7 +7,6 @@ import signal
 import threading
 import time
 
-import pytest
 from PIL import Image
 
 from manikin import Session
@@ -167,18 +166,6 @@ def test_after_kill_9_the_trace_replays_and_no_process_is_left(tmp_path):
     repaired = report("trace", "repair", trace)
     assert repaired["complete"]
     assert report("replay", repaired["output"], "--verify")["state_hash"] == json.loads(out)["state_hash"]
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_a_complete_trace(tmp_path, number):
-    trace = tmp_path / "t.mcap"
-    process = start_manikin("demo", "--display", "none", "--record", trace, "--json")
-    wait_until(lambda: recorded(trace, "glove"), "the first bytes")
-    (child,) = children_of(process.pid)
-    process.send_signal(number)
-    live = json.loads(finish(process)[0])
-    assert not is_running(child)
-    assert report("trace", "info", trace).items() >= {"complete": True, "ticks": live["ticks"]}.items()
 
 
 def test_a_full_disk_stops_the_recording_but_not_the_session(tmp_path):

@@ -39,7 +39,7 @@ class Operator:
         return np.array(ImageGrab.grab(xdisplay=self._screen["DISPLAY"]))[:720, :1280]
 
     def places_of(self, color):
-        return np.argwhere((np.abs(self.picture().astype(int) - color) <= 2).all(2))[:, ::-1]
+        return np.argwhere((self.picture() == color).all(2))[:, ::-1]
 
     def click(self, x, y):
         self.xdotool("mousemove", x, y, "click", 1)
@@ -73,7 +73,7 @@ def test_record_mark_and_recentre_in_a_running_session(operate, tmp_path):
     operator = operate("run", write(tmp_path / "w.vorl", WORLD), "--rig", rig, "--seconds", 100, cwd=tmp_path)
     wait_until(lambda: len(operator.places_of(RED)), "the first picture")
     operator.click(20, 17)
-    wait_until(lambda: len(operator.places_of((115, 230, 128))), "a device's green 'ok'")
+    wait_until(lambda: (np.diff(operator.picture()[:, :100, :2].astype(int)) > 80).any(), "a device's green 'ok'")
     operator.xdotool("sleep", 3)  # past the first keyframe
     operator.click(60, 48)
     (path,) = wait_until(lambda: list(tmp_path.glob("w-*.mcap")), "the recording")

@@ -1,23 +1,20 @@
 import contextlib
-import io
 import json
 import random
 
 import msgspec
 import numpy as np
 import pytest
-from mcap.reader import make_reader
-from mcap.writer import Writer
 
 from manikin import InputError, Session
 from manikin.replay import PosePlayback, Resimulation, seek
-from manikin.ticks import KEYFRAME_TICKS, tick_at
+from manikin.ticks import KEYFRAME_TICKS
 from manikin.trace.build import this_build
 from manikin.trace.format import Header
 from manikin.trace.reader import TraceReader
 from manikin.trace.recorder import Recorder
 from manikin.trace.tools import repair
-from tests.support import FIST, OPEN, ROOT, Wearer, manikin, refusal, report, shared_data, sign_rows, write
+from tests.support import FIST, OPEN, ROOT, Wearer, manikin, refusal, report, rewrite, shared_data, sign_rows, write
 
 BUSY_WORLD = """Unit=1;
 Scene#0 :trigger { clock, flip; } :description { clock; table; block; }
@@ -64,25 +61,6 @@ def to_end(player):
     while player.step():
         pass
     return player
-
-
-def rewrite(source, target, message=lambda topic, tick, data: data, header=lambda fields: fields):
-    """Copies a trace with the plain mcap library, in its default layout."""
-    reader, writer = make_reader(io.BytesIO(source.read_bytes())), Writer(str(target))
-    writer.start()
-    channels = {
-        channel.id: writer.register_channel(channel.topic, channel.message_encoding, 0)
-        for channel in reader.get_summary().channels.values()
-    }
-    for _, channel, record in reader.iter_messages():
-        data = message(channel.topic, tick_at(record.log_time), record.data)
-        writer.add_message(channels[channel.id], record.log_time, data, record.publish_time)
-    for attachment in reader.iter_attachments():
-        writer.add_attachment(0, 0, attachment.name, attachment.media_type, attachment.data)
-    for metadata in reader.iter_metadata():
-        writer.add_metadata(metadata.name, header(metadata.metadata))
-    writer.finish()
-    return target
 
 
 def test_a_trace_verifies_from_the_start_and_from_each_keyframe(busy):

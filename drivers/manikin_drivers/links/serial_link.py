@@ -44,8 +44,9 @@ class SerialLink(Link):
             raise _why_not_open(self.name, error) from None
         self._node = self._node_now()
         # FTDI adapters hold small packets back for 16 ms unless asked not to. Other ports refuse the request.
-        with contextlib.suppress(*_PORT_ERRORS, AttributeError, NotImplementedError):
-            self._port.set_low_latency_mode(True)
+        if sys.platform == "linux":
+            with contextlib.suppress(*_PORT_ERRORS, AttributeError):
+                self._port.set_low_latency_mode(True)
 
     def read(self) -> bytes:
         try:

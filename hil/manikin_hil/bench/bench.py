@@ -42,10 +42,11 @@ class Bench:
         self._resources.close()
 
     def outlet(self, link: Port) -> Outlet:
-        if self._testbed and isinstance(link, SerialPort | HidPort):
-            return self._usb_outlet(self._testbed, link)
-        if isinstance(link, SerialPort) and sys.platform != "win32":
-            return self._pty_outlet(link)
+        if sys.platform != "win32":
+            if self._testbed and isinstance(link, SerialPort | HidPort):
+                return self._usb_outlet(self._testbed, link)
+            if isinstance(link, SerialPort):
+                return self._pty_outlet(link)
         if isinstance(link, UdpPort):
             sender = UdpPort(_free_port(socket.SOCK_DGRAM))
             return Outlet(sender, lambda: far_end_of(sender), "UDP")
@@ -55,23 +56,24 @@ class Bench:
                 end.link, lambda: far_end_of(link, number), "TCP" if isinstance(link, TcpPort) else "a socket"
             )
 
-    def _usb_outlet(self, testbed: umockdev.Testbed, link: UsbPort) -> Outlet:
-        from manikin_hil.bench.mock_usb import Identity, MockHidDevice, MockUsbDevice
+    if sys.platform != "win32":
 
-        number = next(self._outlets)
-        identity = Identity((usb_ids(link.usb) or [_USB_SERIAL_ADAPTER])[0], f"BENCH{number}", f"1-{number}")
-        kind, through = (MockHidDevice, "hidapi") if isinstance(link, HidPort) else (MockUsbDevice, "pyserial")
-        found_by = replace(link, port="", usb=identity.usb, serial_number=identity.serial_number, location="")
-        return Outlet(found_by, lambda: kind(testbed, link, identity, next(self._nodes)), f"{through} on umockdev")
+        def _usb_outlet(self, testbed: umockdev.Testbed, link: UsbPort) -> Outlet:
+            from manikin_hil.bench.mock_usb import Identity, MockHidDevice, MockUsbDevice
 
-    def _pty_outlet(self, link: SerialPort) -> Outlet:
-        """Each plugging is a new pty behind one name, as with /dev/serial/by-id."""
-        assert sys.platform != "win32"
-        from manikin_drivers.emulation.ends import PtyEnd
+            number = next(self._outlets)
+            identity = Identity((usb_ids(link.usb) or [_USB_SERIAL_ADAPTER])[0], f"BENCH{number}", f"1-{number}")
+            kind, through = (MockHidDevice, "hidapi") if isinstance(link, HidPort) else (MockUsbDevice, "pyserial")
+            found_by = replace(link, port="", usb=identity.usb, serial_number=identity.serial_number, location="")
+            return Outlet(found_by, lambda: kind(testbed, link, identity, next(self._nodes)), f"{through} on umockdev")
 
-        name = Path(self._resources.enter_context(tempfile.TemporaryDirectory())) / "port"
+        def _pty_outlet(self, link: SerialPort) -> Outlet:
+            """Each plugging is a new pty behind one name, as with /dev/serial/by-id."""
+            from manikin_drivers.emulation.ends import PtyEnd
 
-        return Outlet(replace(link, port=str(name)), lambda: PtyEnd(link, name), "pyserial on a pty")
+            name = Path(self._resources.enter_context(tempfile.TemporaryDirectory())) / "port"
+
+            return Outlet(replace(link, port=str(name)), lambda: PtyEnd(link, name), "pyserial on a pty")
 
 
 def _free_port(kind: socket.SocketKind) -> int:

@@ -1,9 +1,7 @@
 """Options and ways of reporting that several commands share."""
 
-import contextlib
 import json
 import logging
-import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -74,27 +72,6 @@ def driver_settings(options: list[str] | None) -> dict[str, str]:
         if not equals:
             raise InputError(f"--option {option}: no value is given. Write it as --option KEY=VALUE.")
     return given
-
-
-@contextlib.contextmanager
-def stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
-    """Ctrl-C and SIGTERM end the work between two ticks. A second signal acts as it normally would."""
-    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-    def handle(*_: object) -> None:
-        restore()
-        stop()
-
-    for number in before:
-        signal.signal(number, handle)
-    try:
-        yield
-    finally:
-        restore()
 
 
 def print_report(report: Mapping[str, Any], *, as_json: bool) -> None:

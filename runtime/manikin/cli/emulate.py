@@ -10,6 +10,7 @@ from typer import Option
 
 from manikin.cli import common
 from manikin.cli.common import AsJson, DriverName, DriverOptions, Rate, Seconds
+from manikin.signals import stopping_on_signals
 from manikin_drivers.capture import Capture
 from manikin_drivers.emulation import host
 from manikin_drivers.emulation.ends import far_end_of
@@ -49,7 +50,7 @@ def emulate(
         end = resources.enter_context(contextlib.closing(far_end_of(usual, port or usual_port)))
         if link:
             resources.enter_context(_second_name(link, str(end.link.port)))
-        resources.enter_context(common.stopping_on_signals(stop.set))
+        resources.enter_context(stopping_on_signals(stop.set))
         if seconds is not None:
             timer = threading.Timer(seconds, stop.set)
             timer.start()

@@ -1,6 +1,7 @@
 """The `manikin` program: its commands, and its exit statuses."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -32,6 +33,8 @@ def main() -> None:
     # Start-up makes a great many objects and no garbage, and Python's default would sweep them all many times.
     gc.set_threshold(50_000)
     os.environ.setdefault("MUJOCO_GL", "disable")  # or MuJoCo loads a GL of its own
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe takes few letters beyond English
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("manikin: %(message)s"))
     log = logging.getLogger("manikin")

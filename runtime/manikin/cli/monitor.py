@@ -13,6 +13,7 @@ from typer import Option
 
 from manikin.cli import common
 from manikin.cli.common import AsJson, Seconds, Wearer
+from manikin.signals import stopping_on_signals
 from manikin_drivers.errors import InputError
 
 _REFRESH_S, _LOG_PERIOD_S = 0.1, 1.0
@@ -38,7 +39,7 @@ def monitor(
         raise InputError(f"{rig}: none of its devices has a wire to watch. Add one; `manikin devices` finds them.")
     stop, console = threading.Event(), Console()
     with contextlib.ExitStack() as resources:
-        resources.enter_context(common.stopping_on_signals(stop.set))
+        resources.enter_context(stopping_on_signals(stop.set))
         readings = resources.enter_context(contextlib.closing(LiveReadings(wired, calibration=listed.calibration)))
         is_live = console.is_terminal and not as_json
         live = resources.enter_context(Live(console=console, auto_refresh=False, transient=True)) if is_live else None

@@ -28,6 +28,7 @@ from manikin.cli.common import (
     log,
 )
 from manikin.output_files import check_output
+from manikin.signals import stopping_on_signals
 from manikin_drivers.errors import InputError
 from manikin_drivers.extras import require_extra
 
@@ -139,7 +140,7 @@ def _replay_one(
             resources.enter_context(player.recording(record, overwrite=True))
         playback.go_to_start(player, trace)
         display = resources.enter_context(contextlib.closing(Display(choice, player.files, viewer)))
-        resources.enter_context(common.stopping_on_signals(stop.set))
+        resources.enter_context(stopping_on_signals(stop.set))
         if video:
             from manikin.display.video import write_video
 

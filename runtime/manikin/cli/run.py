@@ -25,6 +25,7 @@ from manikin.cli.common import (
     Wearer,
     log,
 )
+from manikin.signals import stopping_on_signals
 
 _DEMO_PICTURE = Path("manikin-demo.png")
 
@@ -133,7 +134,7 @@ def _run_session(world: Path, seconds: float | None, screenshot: Path | None, **
     common.check_screenshot(screenshot, settings["display"])
     # What a Python world prints must not mix with the report.
     with contextlib.redirect_stdout(sys.stderr), Session(world, **settings) as session:
-        with common.stopping_on_signals(session.stop):
+        with stopping_on_signals(session.stop):
             session.run(seconds)
         if screenshot:
             session.screenshot(screenshot)

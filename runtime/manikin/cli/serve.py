@@ -11,6 +11,7 @@ from typer import Option
 
 from manikin.cli import common
 from manikin.cli.common import AsJson, CalibrationName, Lsl, Seconds, Vrpn, Wearer, log
+from manikin.signals import stopping_on_signals
 from manikin_drivers.errors import InputError
 
 _CHECK_S = 0.05
@@ -35,7 +36,7 @@ def serve(
         raise InputError(f"{rig}: none of its devices has a wire to share. Add one; `manikin devices` finds them.")
     stop, troubles = threading.Event(), dict[str, str]()
     with (
-        common.stopping_on_signals(stop.set),
+        stopping_on_signals(stop.set),
         contextlib.closing(Sharing(wired, "" if vrpn is None and not lsl else vrpn, lsl=lsl)) as sharing,
         contextlib.closing(LiveReadings(wired, calibration=listed.calibration)) as readings,
     ):

@@ -1,0 +1,251 @@
+"""Every reader and decoder, on seeded mutations of good input. Each must succeed, or refuse with an InputError.
+
+`MANIKIN_FUZZ_SECONDS=120 pytest tests/test_fuzzing.py` tries each for that long, with fresh seeds.
+"""
+
+import contextlib
+import functools
+import io
+import itertools
+import os
+import random
+import re
+import time
+import traceback
+
+import numpy as np
+import pytest
+from mcap.reader import make_reader
+
+from manikin import InputError
+from manikin.analysis.tables import export_tables
+from manikin.calibrating.from_tables import TableOptions, fit_tables
+from manikin.calibrating.kinds import Given
+from manikin.files import WorldFiles
+from manikin.playback import Playback
+from manikin.rig import Rig, usual_roles
+from manikin.rig_file import read_rig
+from manikin.serving.vrpn_peer import BrokenPeerError, Peer
+from manikin.simulation import Simulation, TickInput
+from manikin.trace import tools
+from manikin.trace.reader import TraceReader
+from manikin_calibration.solvers.fit import RefusedError
+from manikin_calibration.store import read_profile
+from manikin_drivers.capture import Capture
+from manikin_drivers.device import Device, DeviceEvent
+from manikin_drivers.discovery import installed_formats
+from manikin_drivers.vrpn import wire
+from manikin_hil.contract.on_paper import Rehearsal
+from manikin_hil.scenario.file import read_scenario
+from tests.support import ROOT, rewrite
+
+SECONDS = float(os.environ.get("MANIKIN_FUZZ_SECONDS", 0))
+WORDS = [
+    *b'0 -1 0.5 255 99999 1e30 -1e30 1e-30 1e999 nan inf 99999999999999999999999 true null [] {} "" ( ) , : # ~ / .. \\ \0'.split(),
+    *(word.encode() for word in ("\n", " ", "", "é", "²", "٣")),
+]
+NUMBER = re.compile(rb"-?\d+\.?\d*")
+
+
+def mutated(data, chooser):
+    for _ in range(chooser.choice((1, 1, 1, 2, 4))):
+        way, at = chooser.randrange(8), chooser.randrange(len(data) + 1)
+        tokens = list((NUMBER if way < 3 else re.compile(rb"\w+|\W")).finditer(data))
+        start, end = chooser.choice(tokens).span() if tokens else (at, at)
+        if way < 4:
+            data = data[:start] + chooser.choice(WORDS[:12] if way < 3 else WORDS) + data[end:]
+        elif way == 4 and tokens:
+            data = data[:start] + chooser.choice(tokens)[0] * chooser.choice((1, 1, 1, 300)) + data[end:]
+        elif way == 5:
+            lines = data.split(b"\n")
+            lines[chooser.randrange(len(lines))] = chooser.choice([*lines, b""])
+            data = b"\n".join(lines)
+        else:
+            data = (
+                data[:at]
+                + chooser.randbytes(chooser.randrange(3))
+                + data[at + chooser.choice((0, 1, 1, 8, len(data))) :]
+            )
+    return data
+
+
+def example(name):
+    return (ROOT / name).read_bytes()
+
+
+def run(simulation, inputs):
+    for given in inputs:
+        simulation.tick(given)
+    frame = simulation.frame()
+    assert np.isfinite(frame.poses).all()
+    assert np.isfinite([*frame.human.head.position, *frame.human.head.orientation]).all()
+    simulation.handover()
+
+
+def run_world(name, data, folder, around=None):
+    beside = (
+        WorldFiles.in_folder(ROOT / "examples/workshop").read,
+        WorldFiles.in_folder(ROOT / "examples/terrarium").read,
+    )
+    given = {name: data, "around.vorl": around}
+    files = WorldFiles(lambda other: given.get(other) or beside[0](other) or beside[1](other))
+    run(Simulation("around.vorl" if around else name, files, Rig(), 0), [TickInput(0)] * 4)
+
+
+def from_file(name, read):
+    def target(data, folder):
+        (folder / name).write_bytes(data)
+        read(folder / name)
+
+    return target
+
+
+def use_profile(path):
+    calibration = read_profile(path)
+    for driver in ("powerglove", "opentrack"):
+        device = Device(next(iter(calibration.devices), "none"), driver)
+        run(
+            Simulation("", WorldFiles(lambda _: None), Rig((device,), usual_roles(device), calibration=calibration), 0),
+            [TickInput(event.time_ns, [event]) for event in Rehearsal(device).events[:12]],
+        )
+
+
+def fit_table(path):
+    for kind in ("magnetometer", "gyro", "fingers", "pivot", "mount", "align", "screen", "workspace", "body"):
+        with contextlib.suppress(InputError, RefusedError):
+            fit_tables(kind, [path] * (1 + (kind == "align")), TableOptions(), Given())
+
+
+def hear_client(data, folder):
+    with contextlib.suppress(BrokenPeerError):
+        Peer({"a": [False]}).hear(data, 0.0)
+
+
+TABLE = "time,x,y,z,qx,qy,qz,qw\n" + "".join(
+    f"{row / 50},{','.join(f'{np.sin(row * pace):.3f}' for pace in (0.1, 0.17, 0.23))},0,{np.sin(row / 20):.4f},0,{np.cos(row / 20):.4f}\n"
+    for row in range(150)
+)
+GENES = b'org:\nname:A\ngenotype:~\n//0\nm:se=2\np:fr=1\np:1,dn=2\np:1,1\nj:0,1,dx=1,rz=0.5\nj:1,2\nj:2,0\nn:j=1,d="|:p=0.5"\nn:p=0,d=T:r=0.5\nn:d=N:in=0.3\nc:0,1,2\nc:2,2,1~\n\norg:\ngenotype:/*0*/p:sh=2,sx=2\n'
+SETTINGS = b"sim_params:\nEnergy0:70\nfeed:1\naging:3\n\nPopulation:\nname:A\nselfmask:65537\nperfperiod:2\nem_dyn:0.5\nnnsim:2\n"
+LOADS_SETTINGS = b'Scene#0 :description { A; } A: { MSG_ID=OM_PAINT:- { LoadSettings("a.sim"); create("XX[|,0:1]"); } }'
+FILES = {
+    "vorl": (
+        functools.partial(run_world, "a.vorl"),
+        *map(
+            example,
+            (
+                "examples/first.vorl",
+                "examples/workshop/workshop.vorl",
+                "examples/terrarium/terrarium.vorl",
+                "tests/data/doors.vorl",
+            ),
+        ),
+    ),
+    "off": (
+        functools.partial(run_world, "a.off"),
+        b"COFF\n4 2 0\n0 0 0 1 0 0 1\n1 0 0 0 1 0 1\n0 1 0 0 0 1 1\n0 0 1 1 1 1 1\n4 0 1 2 3 255 0 0\n3 0 1 3 7\n",
+    ),
+    "type": (functools.partial(run_world, "a.type"), example("examples/workshop/lamp.type")),
+    "xml": (functools.partial(run_world, "a.xml"), example("examples/terrarium/millipede.xml")),
+    "gen": (functools.partial(run_world, "a.gen"), GENES, example("examples/terrarium/creatures.gen")),
+    "sim": (functools.partial(run_world, "a.sim", around=LOADS_SETTINGS), SETTINGS),
+    "rig": (from_file("a.toml", read_rig), example("tests/data/format-1.toml"), example("examples/rig.toml")),
+    "profile": (from_file("a.toml", use_profile), example("tests/data/format-1-profile.toml")),
+    "scenario": (
+        from_file("a.toml", read_scenario),
+        *map(example, ("hil/manikin_hil/scenarios/bad-cable.toml", "hil/manikin_hil/scenarios/head-turns.toml")),
+    ),
+    "table": (from_file("a.csv", fit_table), TABLE.encode()),
+    "sign": (
+        from_file("a.sign", lambda path: Capture(path, "powerglove", {})),
+        b"0.25, 0, 0.5, 0, -1, -1, 0.25, 0.75, 0.25, 0.75, 0.75, 0xFF, 0x1, 0x0, 0x3F\n" * 3,
+    ),
+    "hex": (from_file("a.hex", lambda path: Capture(path, "powerglove", {})), b"# glove\nA0 F6 14 FE 03 CF FF\n" * 3),
+    "vrpn client": (hear_client, wire.COOKIE + wire.MessageWriter().message("a", "vrpn_Base ping_message", b"", 0.0)),
+}
+
+
+def fuzz(attempt, count):
+    """`attempt` takes a seeded source of chance. A long run reports each kind of fault once."""
+    faults, deadline = {}, time.monotonic() + SECONDS
+    seeds = itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count(int(time.time()) * 10**6))
+    for seed in seeds if SECONDS else range(count):
+        try:
+            attempt(random.Random(seed))
+        except InputError:
+            pass
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            place = [f"{frame.filename}:{frame.lineno}" for frame in frames if str(ROOT) in frame.filename][-1]
+            faults.setdefault(place, f"{place}, seed {seed}: {error!r:.200}")
+    assert not faults, "\n".join(faults.values())
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_a_file(kind, tmp_path):
+    target, *samples = FILES[kind]
+    target(samples[0], tmp_path)
+    fuzz(lambda chooser: target(mutated(chooser.choice(samples), chooser), tmp_path), 12)
+
+
+WIRED = [(name, driver.format) for name, driver in installed_formats() if driver.link]
+
+
+@pytest.mark.parametrize(("name", "format_name"), WIRED)
+def test_a_decoder(name, format_name):
+    device = Device.of(name, {"format": format_name}, name)
+    events, rig = Rehearsal(device).events, Rig((device,), usual_roles(device))
+    simulation, clock_ns = Simulation("", WorldFiles(lambda _: None), rig, 0), itertools.count(0, 10**7)
+
+    def attempt(chooser):
+        changed = [mutated(event.data, chooser) if chooser.random() < 0.3 else event.data for event in events]
+        stream = [
+            DeviceEvent(event.device, event.kind, next(clock_ns), data)
+            for event, data in zip(events, changed, strict=True)
+        ]
+        run(
+            simulation,
+            [TickInput(stream[at : at + 10][-1].time_ns, stream[at : at + 10]) for at in range(0, len(stream), 10)],
+        )
+
+    fuzz(attempt, 3)
+
+
+@pytest.mark.parametrize("source", ["format-1.mcap", "format-1-headset.mcap"])
+def test_a_trace_whose_checksums_hold(source, tmp_path):
+    whole = tmp_path / "whole.mcap"
+    tools.cut(TraceReader(ROOT / "tests/data" / source), 0, 0.1, whole, overwrite=False)
+    count = make_reader(io.BytesIO(whole.read_bytes())).get_summary().statistics.message_count
+
+    def attempt(chooser):
+        numbers, chosen = itertools.count(), chooser.randrange(-count // 2, count)
+        path = rewrite(
+            whole,
+            tmp_path / "t.mcap",
+            lambda topic, tick, data: mutated(data, chooser) if next(numbers) == chosen else data,
+            lambda fields: (
+                fields
+                | (
+                    {"header": mutated(fields["header"].encode(), chooser).decode(errors="replace")}
+                    if chosen < 0
+                    else {}
+                )
+            ),
+        )
+        tools.describe(TraceReader(path))
+        export_tables(TraceReader(path), tmp_path / "tables", overwrite=True)
+        tools.repair(TraceReader(path), tmp_path / "repaired.mcap", overwrite=True)
+        Playback(verify=True).run(path)
+
+    fuzz(attempt, 4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"),
+    [
+        ("profile", b"format_version = 1\n[devices.glove.sensors.99999999999999999999999]\n"),
+    ],
+)
+def test_what_fuzzing_has_found_is_refused(kind, data, tmp_path):
+    with pytest.raises(InputError):
+        FILES[kind][0](data, tmp_path)
