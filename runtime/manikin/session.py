@@ -118,7 +118,11 @@ class Session:
 
     def close(self) -> None:
         """Completes the trace and lets the devices go. The final state can still be read."""
-        self._close()
+        try:
+            if self._close.alive and any(message.id == OM_MARK for message in self._sends):
+                self._tick(time.perf_counter_ns(), [])  # or the last markers would be lost
+        finally:
+            self._close()
 
     def send(self, target: str, message_id: str, x: float = 0, y: float = 0, z: float = 0, sender: str = VH) -> None:
         """Queues a message for the next tick. `target` is an object's name, or a scene's, like "scene#1"."""

@@ -211,6 +211,8 @@ def test_the_rig_passes_on_only_its_commands_output_and_has_only_loopback(rig, t
 def test_on_monado(rig):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     done = subprocess.run(
-        [rig, sys.executable, "-m", "pytest", "tests/openxr", "-rPs", "-n0"], cwd=ROOT, env=environment
+        [rig, sys.executable, "-m", "pytest", "tests/openxr", "-rPs", "-n0"],
+        cwd=ROOT,
+        env=environment | {"XRT_COMPOSITOR_SCALE_PERCENTAGE": "30"},
     )
     assert done.returncode == 0

@@ -21,6 +21,7 @@ lamp: {
   MSG_ID=green:- color(d,0,255,0);
 }"""
 RED, GREEN, MARKER = (255, 0, 0), (0, 255, 0), (255, 208, 64)
+HEALTHY = (115, 230, 128)
 TIMELINE_Y, BUTTONS_Y = 665, 692
 
 
@@ -71,9 +72,11 @@ def trace(tmp_path):
 def test_record_mark_and_recentre_in_a_running_session(operate, tmp_path):
     rig = ROOT / "examples/study/rig.toml"
     operator = operate("run", write(tmp_path / "w.vorl", WORLD), "--rig", rig, "--seconds", 100, cwd=tmp_path)
-    wait_until(lambda: len(operator.places_of(RED)), "the first picture")
+    wait_until(lambda: (operator.picture()[10:25, 10:100] == 255).all(2).any(), "the panel's title")
     operator.click(20, 17)
-    wait_until(lambda: (np.diff(operator.picture()[:, :100, :2].astype(int)) > 80).any(), "a device's green 'ok'")
+    wait_until(
+        lambda: (np.abs(operator.picture()[:, :100] - np.array(HEALTHY)) < 30).all(2).any(), "a device's green 'ok'"
+    )
     operator.xdotool("sleep", 3)  # past the first keyframe
     operator.click(60, 48)
     (path,) = wait_until(lambda: list(tmp_path.glob("w-*.mcap")), "the recording")

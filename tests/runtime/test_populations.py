@@ -217,6 +217,8 @@ def test_settings_come_from_a_sim_file_and_are_checked(tmp_path):
     )
     group = python_world(tmp_path, 'group = world.population("Creatures")\ngroup.load_settings("a.sim")')[1].group
     assert (group.energy0, group.nnsim, group.selfmask, group.perfperiod, group.index) == (70, 2, 0x10001, 100, 0)
+    with pytest.raises(InputError, match="holds no settings"):
+        group.load_settings(write(tmp_path / "empty.sim", "").name)
     for settings, complaint in (("nnsim=3", "nnsim"), ("perfperoid=1", "perfperiod")):
         with pytest.raises(InputError, match=rf"line 3.*{complaint}"):
             python_world(tmp_path, f'world.population("C", {settings})')

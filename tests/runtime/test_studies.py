@@ -98,11 +98,10 @@ def test_a_tasks_mistake_names_its_line(tmp_path, line, complaint):
         session.step()
 
 
-def test_a_sessions_own_markers_replay(tmp_path):
+def test_a_sessions_last_marker_is_kept_and_replays(tmp_path):
     with Session(ROOT / "examples/first.vorl", record=tmp_path / "t.mcap") as session:
         session.step(3)
         session.mark("answer", correct=np.True_, seconds=np.float32(0.5), name="Zoë", lost=float("nan"))
-        session.step(3)
     (found,) = Trace(tmp_path / "t.mcap").markers()
     assert (found["time_s"], found["data"]) == (
         approx(3 / 90),

@@ -36,6 +36,7 @@ def measure() -> dict[str, float]:
             "replay_vs_realtime": _median_s(lambda: _verify(trace)) / length_s,
             "replay_command_vs_realtime": _command_s("replay", str(trace), "--verify") / length_s,
             "trace_megabytes_per_hour": trace.stat().st_size / 1e6 * 3600 / length_s,
+            "demo_scene_change_ms": _scene_change_ms(trace),
             "head_pose_age_ms": statistics.median(ages_ms),
             "start_up_s": _command_s("demo", "--display", "none", "--seconds", "0"),
             "help_s": _command_s("--help"),
@@ -56,6 +57,15 @@ def _record(trace: Path) -> list[float]:
         session.draw = draw
         session.run(performance.DURATION_S)
     return ages_ms
+
+
+def _scene_change_ms(trace: Path) -> float:
+    replay, started = Resimulation(TraceReader(trace)), 0.0
+    while replay.simulation.world.scenes.current.number == 0:
+        started = time.perf_counter()
+        if not replay.step():
+            raise SystemExit("the demo never left its first scene")
+    return 1000 * (time.perf_counter() - started)
 
 
 def _median_s(work: Callable[[], object]) -> float:

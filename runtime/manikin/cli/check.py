@@ -107,7 +107,11 @@ def _settings_contents(files: "WorldFiles", name: str) -> dict[str, Any]:
     from manikin.life.settings import Settings, loaded
 
     names = [record.fields.get("name", "") for record in files.records(name, "population")]
-    return {"populations": {one: msgspec.to_builtins(loaded(Settings(), files, name, one)) for one in names}}
+    return {
+        "populations": {
+            one or "any": msgspec.to_builtins(loaded(Settings(), files, name, one)) for one in names or [""]
+        }
+    }
 
 
 def _planet_contents(files: "WorldFiles", name: str) -> dict[str, Any]:

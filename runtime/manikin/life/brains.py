@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from manikin.formats.f0 import NEURON_CLASSES, Blueprint
 from manikin.formats.mesh import Floats, Indices
 
-OUTPUT, STATE, SPEED = range(3)
-"""The columns of a neuron's memory. A muscle's state is the angle that it has aimed at so far."""
+OUTPUT, STATE = range(2)
+"""Columns of a neuron's memory; the third is its speed. A muscle's state is the angle that it has aimed at so far."""
 SENSORS, MUSCLES = ("G", "T", "S", "Water", "Energy"), ("|", "@")
 
 

@@ -94,8 +94,10 @@ class Critters:
                 memory.reshape(-1, 2),
             )
             if (outputs := mechanism.step(before[sources], around)) is not None:
-                self._signals[slots] = np.nan_to_num(np.ravel(outputs)).clip(-_LARGEST_SIGNAL, _LARGEST_SIGNAL)
-            np.add.at(self._thrusts, owners, np.nan_to_num(around.thrust))
+                self._signals[slots] = np.ravel(outputs)
+            np.add.at(self._thrusts, owners, around.thrust)
+        self.state[np.isnan(self.state)] = 0.0  # a user's class may give anything
+        np.clip(self._signals, -_LARGEST_SIGNAL, _LARGEST_SIGNAL, self._signals)
 
     def pull(self, limbs: Limbs) -> None:
         """Before each substep: a force that was held for a whole tick would feed a spring's swing."""

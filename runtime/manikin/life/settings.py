@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from manikin.files import WorldFiles
+from manikin_drivers.errors import InputError, suggestion
 from manikin_drivers.settings import read_settings
 
 _Switch = Annotated[int, Meta(ge=0, le=1)]
@@ -71,6 +72,13 @@ class Settings(msgspec.Struct, frozen=True):
 
 def loaded(settings: Settings, files: WorldFiles, name: str, population: str) -> Settings:
     """With what a `.sim` file says of the experiment, and of the population that has this name."""
+    if not (files.records(name, "sim_params") or files.records(name, "population")):
+        raise InputError(
+            f"{files.label(name)}: it holds no settings. They follow a line `sim_params:` or `Population:`."
+        )
+    named = [record.fields.get("name", "") for record in files.records(name, "population")]
+    if population and named and population.lower() not in map(str.lower, named):
+        files.warn_once(f"{files.label(name)}: it has no population '{population}'. {suggestion(population, named)}")
     for record in files.records(name, "sim_params"):
         settings = settings.changed(
             {key: value for key, value in record.fields.items() if key in _OF_THE_EXPERIMENT}, record.where
