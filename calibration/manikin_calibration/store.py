@@ -31,7 +31,7 @@ def profiles_folder() -> Path:
 def check_wearer(name: str) -> str:
     if not _WEARER_NAME.fullmatch(name := name.strip()):
         raise InputError(f"a wearer cannot be called '{name}'. Use up to 64 letters, digits, spaces and hyphens.")
-    return name.lower()
+    return name
 
 
 def known_wearers() -> list[str]:
@@ -40,7 +40,7 @@ def known_wearers() -> list[str]:
 
 def profile_path(device: Device | None, wearer: str = "") -> Path:
     """With no wearer it holds what is true of the device whoever wears it. With no device it holds the body."""
-    folder = profiles_folder() / (f"wearers/{check_wearer(wearer)}" if wearer else "devices")
+    folder = profiles_folder() / (f"wearers/{check_wearer(wearer).lower()}" if wearer else "devices")
     parts = (device.name, device.driver, getattr(device.link, "serial_number", "")) if device else ("body",)
     return folder / f"{quote('.'.join(filter(None, parts)), safe=' ')}.toml"
 

@@ -14,7 +14,7 @@ HOME_RADIUS_M, PATIENCE_S = 0.03, 8
 world = manikin.World()
 world.add("shelf", "cylinder", size=(0.09, 0.02, 0.09), position=SHELF, color=(120, 96, 70))
 world.add("home", "sphere", size=0.02, position=HOME, color=(150, 150, 150), solid=False)
-sign = world.add("sign", text="", size=0.08, position=(0, 1.6, -1.2))
+sign = world.add("sign", text="", size=0.08, position=(0, 1.8, -1.2), color=(20, 20, 40))
 
 
 def is_home() -> bool:

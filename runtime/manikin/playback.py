@@ -77,4 +77,5 @@ class Playback:
             while self.goes_on(player) and player.step():
                 pass
         report, notes = self.conclude(trace, player, finished=True)
-        return report | {"notes": notes}
+        reason = self.why_stored(trace)
+        return report | {"notes": notes + [f"its stored poses were played, because {reason}"] * bool(reason)}

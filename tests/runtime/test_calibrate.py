@@ -304,4 +304,4 @@ def test_a_rig_sets_its_wearer_and_smoothing(tmp_path):
         write(tmp_path / "rig.toml", 'wearer = "P07"\n[devices.a]\ndriver = "opentrack"\nsmoothing = { beta = 5 }')
     )
     simulation, _ = simulate(rig, lambda time_s: [("a", 0, opentrack_datagram(x=0.2 * (round(time_s * 90) % 2)))])
-    assert (rig.wearer, simulation.frame().human.head.position[0]) == ("p07", approx(-0.001, abs=0.0002))
+    assert (rig.wearer, simulation.frame().human.head.position[0]) == ("P07", approx(-0.001, abs=0.0002))

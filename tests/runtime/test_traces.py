@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from manikin import InputError, Session
+from manikin import InputError, Session, Trace
 from manikin.replay import PosePlayback, Resimulation, seek
 from manikin.ticks import KEYFRAME_TICKS
 from manikin.trace.build import this_build
@@ -141,6 +141,15 @@ def test_the_stored_version_1_trace_opens_whole(tmp_path, gl):
     assert frame.poses[red, 1] > 1.2
     assert report("replay", trace, "--screenshot", tmp_path / "s.png")["frames"] == 1
     assert to_end(Resimulation(TraceReader(trace))).report()["events"]["OM_GRAB"] == 1
+
+
+def test_the_stored_version_1_range_opens_whole():
+    """It was cut from an emulated glove's trace. Never replace it."""
+    trace = Trace(path := ROOT / "tests/data/format-1-range.mcap")
+    assert trace.info().items() >= {"start_s": 5.1, "duration_s": 0.4, "complete": True, "wearer": "P01"}.items()
+    assert trace.markers()[["name", "data"]].tolist() == [("go", {"trial": 1})]
+    assert (len(trace.samples("glove")), len(trace.joints()), len(trace.poses("ball"))) == (9, 36, 36)
+    assert to_end(PosePlayback(TraceReader(path))).ticks == 495
 
 
 @pytest.mark.parametrize("harm", ["cut", "flip", "zeros"])
