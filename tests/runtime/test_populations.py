@@ -2,12 +2,15 @@
 
 import math
 import re
+import threading
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from manikin import InputError, Session
+from manikin.physics import compiled
+from manikin.playback import Playback
 from tests.support import FIST, ROOT, Wearer, python_world, report, shared_data, write
 
 TERRARIUM = ROOT / "examples/terrarium"
@@ -239,6 +242,26 @@ def test_handlers_in_vorl(tmp_path):
     session.step(10)
     expected = {"Born": 2, "Sticks": 2, "Left": 1, "Found": 1, "Smelt": 9.9}
     assert {name: session.variables("Bugs")[name] for name in expected} == approx(expected, rel=0.01)
+
+
+def test_births_and_deaths_never_compile_within_a_tick_and_replay_from_a_keyframe(tmp_path, monkeypatch):
+    """Some die before their bodies have landed."""
+    script = """Scene#0 :description { Bugs; }
+    Bugs: { MSG_ID=OM_PAINT:- { setting(selfmask,1); setting(othermask,1); }
+            MSG_ID=OM_PAINT OR MSG_ID=OM_TIMER:- {
+              SetTimer(0.07); create("X[Rnd]X[|,-1:1]");
+              if count(Bugs)>5 kill(member(Bugs,random()*count(Bugs))); } }"""
+    threads, compile_model = [], compiled.compile_model
+    with Session(write(tmp_path / "w.vorl", script), record=tmp_path / "t.mcap") as session:
+        monkeypatch.setattr(
+            compiled,
+            "compile_model",
+            lambda *given: threads.append(threading.current_thread()) or compile_model(*given),
+        )
+        session.step(560)
+    assert len(threads) > 20
+    assert threading.current_thread() not in threads
+    assert Playback(verify=True, start_s=5.1).run(tmp_path / "t.mcap")["state_hash"] == session.state_hash
 
 
 def test_a_seeker_finds_more_food_than_its_twin_that_cannot_smell(tmp_path):
