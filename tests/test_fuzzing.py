@@ -244,7 +244,9 @@ def test_a_trace_whose_checksums_hold(source, tmp_path):
     ("kind", "data"),
     [
         ("profile", b"format_version = 1\n[devices.glove.sensors.99999999999999999999999]\n"),
+        ("profile", FILES["profile"][1].replace(b"[1.0, 0.9, -0.4]", b"[1.0, 0.9, 99999999999999999999999]")),
     ],
+    ids=["a huge sensor", "a huge whole number"],
 )
 def test_what_fuzzing_has_found_is_refused(kind, data, tmp_path):
     with pytest.raises(InputError):

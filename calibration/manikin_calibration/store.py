@@ -108,7 +108,7 @@ def _tidied(value: Any, key: str = "") -> Any:
             name if key == "devices" else plain_word(name): _tidied(item, plain_word(name) * (key != "devices"))
             for name, item in value.items()
         }
-    if isinstance(value, float) and not abs(value) < _LARGEST_NUMBER:
+    if isinstance(value, int | float) and not abs(value) < _LARGEST_NUMBER:
         raise ValueError(f"{key} holds {value}")
     if key == "driver":
         return str(value).strip().lower()

@@ -95,6 +95,7 @@ def test_the_specifications_example():
         ("X[N", "not closed"),
         ("X[N,0:big]", "not a number"),
         ("", "no parts"),
+        ("//0\np:sh=0.5", "no shape"),
         ("X" * 500, "over 200 parts"),
         ("(" * 5000, "nested over"),
         ("/*4*/X", "format f4"),

@@ -120,6 +120,7 @@ class Blueprint:
     def add_part(self, given: Mapping[str, float]) -> int:
         self._require(len(self.parts) < MOST_PARTS, f"it has over {MOST_PARTS} parts")
         self.parts.append(part := self.filled("p", given))
+        self._require(part["sh"] % 1 == 0, f"sh={part['sh']:g} is no shape")
         self.turns.append(_turn(part))
         return len(self.parts) - 1
 
