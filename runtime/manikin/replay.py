@@ -134,8 +134,9 @@ class PosePlayback:
         self._devices = trace.device_inputs()
 
     def skip_to_keyframe(self, tick: int) -> None:
-        if (number := tick - tick % KEYFRAME_TICKS) > self.ticks:
-            self.ticks, self._frames = number, self._trace.frames(number)
+        number = tick - tick % KEYFRAME_TICKS
+        if number > self.ticks and (first := next(frames := self._trace.frames(number), None)):
+            self.ticks, self._frames = number, itertools.chain([first], frames)
 
     def step(self) -> bool:
         if (found := next(self._frames, None)) is None:
