@@ -55,7 +55,8 @@ def mutated(data, chooser):
         if way < 4:
             data = data[:start] + chooser.choice(WORDS[:12] if way < 3 else WORDS) + data[end:]
         elif way == 4 and tokens:
-            data = data[:start] + chooser.choice(tokens)[0] * chooser.choice((1, 1, 1, 300)) + data[end:]
+            token = chooser.choice(tokens)[0][:40]  # or repeats of repeats would reach gigabytes
+            data = data[:start] + token * chooser.choice((1, 1, 1, 300)) + data[end:]
         elif way == 5:
             lines = data.split(b"\n")
             lines[chooser.randrange(len(lines))] = chooser.choice([*lines, b""])
