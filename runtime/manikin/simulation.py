@@ -155,8 +155,8 @@ class Simulation:
         variables = [actor.variables for actor in world.woken.values() if actor.variables]
         world.woken.clear()
         state = (decoded, delivered, self.human.state, world.scenes.current.number, variables)
-        digest = hashlib.blake2b(self._digest, digest_size=_HASH_BYTES)
+        digest = hashlib.sha256(self._digest)  # processors have instructions for this one
         digest.update(self._encode(state))
         digest.update(world.stage.fingerprint + world.ecosystem.fingerprint())
         digest.update(world.stage.space.motion_bytes())
-        self._digest = digest.digest()
+        self._digest = digest.digest()[:_HASH_BYTES]

@@ -52,10 +52,8 @@ class Stopwatch:
 def measure() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder, "trace.mcap")
-        whole, creatures, few, many = (
-            _costs(crowd(*counts), seconds, trace)
-            for counts, seconds in (((200, 30), 10), ((0, 30), 10), ((200,), 5), ((2000,), 5))
-        )
+        whole, creatures = _costs(crowd(200, 30), 10, trace), _costs(crowd(0, 30), 10, trace, ("flex", "step"))
+        few, many = (_costs(crowd(things), 5, trace) for things in (200, 2000))
         return {
             "tick_vs_physics": whole.tick / whole.physics,
             "tick_growth": many.tick / few.tick,
@@ -64,7 +62,7 @@ def measure() -> dict[str, float]:
         }
 
 
-def _costs(script: str, seconds: int, trace: Path) -> _Costs:
+def _costs(script: str, seconds: int, trace: Path, of_life: tuple[str, ...] = ()) -> _Costs:
     """Before each tick, a copy of its physics takes the same steps bare. The tick's time is that of all threads."""
     simulation, count = simulation_of(script), seconds * TICK_HZ
     inputs, compiled = (
@@ -73,10 +71,10 @@ def _costs(script: str, seconds: int, trace: Path) -> _Costs:
     )
     model, bare, stepping_s, aside_s = compiled.model, copy.copy(compiled.data), 0.0, 0.0
     model.opt.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
-    with recording(simulation, trace) as recorder:
+    with recording(simulation, trace) as recorder, short_collections():
         for given in inputs[:_WARM_UP_TICKS]:
             recorder.tick(given)
-        life, started = Stopwatch(simulation.world.ecosystem, "flex", "step"), time.process_time()
+        life, started = Stopwatch(simulation.world.ecosystem, *of_life), time.process_time()
         for given in inputs[_WARM_UP_TICKS:]:
             before = time.thread_time()
             mujoco.mj_copyData(bare, model, compiled.data)

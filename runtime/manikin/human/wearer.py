@@ -18,6 +18,7 @@ from manikin_drivers.driver import Action, Driver
 from manikin_drivers.geometry import Pose, Vec3, normalised, subtract
 from manikin_drivers.sample import Sample
 
+_NO_SOURCES = RoleSources()
 _LATE_PERIODS = 3
 
 
@@ -65,7 +66,7 @@ class Wearer:
         return dataclasses.replace(driver, floor_origin=has_floor, shared_origin=not has_floor, arbitrary_heading=False)
 
     def role(self, name: str) -> RoleSources:
-        return (self._taken_over_roles if self.state.desktop_took_over else self._rig.roles).get(name, RoleSources())
+        return (self._taken_over_roles if self.state.desktop_took_over else self._rig.roles).get(name, _NO_SOURCES)
 
     def source_of(self, side: str) -> Source:
         """What gives a hand its pose or, failing that, its fingers."""

@@ -13,6 +13,11 @@ OUTPUT, STATE = range(2)
 SENSORS, MUSCLES = ("G", "T", "S", "Water", "Energy"), ("|", "@")
 
 
+def within(values: Floats, most: Floats | float) -> Floats:
+    """On short arrays, np.clip takes several times as long."""
+    return np.minimum(np.maximum(values, -most), most)
+
+
 def _sigmoid(steepness: Floats, state: Floats, low: Floats) -> Floats:
     power = steepness * state
     return np.where(power < -30, low, (1 - low) / (1 + np.exp(-np.maximum(power, -30))) + low)
@@ -66,28 +71,27 @@ class Brains:
     def step(self, awake: NDArray[np.bool_], sensed: Floats, chance: Callable[[int], Sequence[float]]) -> None:
         """Sensors, then ordinary neurons, then muscles. Both arrays have a value for every neuron."""
         memory, outputs, rows = self.memory, self.outputs, self.rows
-        asleep = None if awake.all() else memory[~awake]
+        asleep = memory[~awake] if np.count_nonzero(awake) < len(awake) else None
         outputs[self._sensors] = sensed[self._sensors]
         inputs = self._inputs()
         if len(own := self._sigmoids):
             _, state, speed = memory[own].T
             speed = self._force * (inputs[own] - state) + self._inertia * speed
-            state = np.clip(state + speed, -10, 10)
+            state = within(state + speed, 10.0)
             memory[own] = np.column_stack([_sigmoid(self._steepness, state, self._lows), state, speed])
         if len(own := rows["Sin"]):
             memory[own, STATE] += self._paces + inputs[own]
             outputs[own] = np.sin(memory[own, STATE])
         if len(own := rows["D"]):
-            outputs[own], memory[own, STATE] = np.clip(inputs[own] - memory[own, STATE], -1e9, 1e9), inputs[own]
+            outputs[own], memory[own, STATE] = within(inputs[own] - memory[own, STATE], 1e9), inputs[own]
         if len(own := rows["Thr"]):
             outputs[own] = np.where(inputs[own] < self._steps[0], *self._steps[1:])
         if len(own := rows["Rnd"]):
             outputs[own] = 2 * np.array(chance(len(own))) - 1
-        outputs[self.muscles] = np.clip(self._inputs()[self.muscles], -1, 1)
+        outputs[self.muscles] = within(self._inputs()[self.muscles], 1.0)
         if asleep is not None:
             memory[~awake] = asleep
 
     def _inputs(self) -> Floats:
-        return np.bincount(self._receivers, self._weights * self.outputs[self._senders], len(self.outputs)).astype(
-            float
-        )
+        sums = np.bincount(self._receivers, self._weights * self.outputs[self._senders], len(self.outputs))
+        return sums.astype(float, copy=False)  # with no inputs at all, they are integers

@@ -254,6 +254,8 @@ class Ecosystem:
         return self.creatures[min(found)[1]] if found else None
 
     def fingerprint(self) -> bytes:
+        if self._herd and len(self._herd.creatures) == len(self.creatures):  # the same bytes, in one piece
+            return self._herd.vitals.tobytes()
         return b"".join([creature._vitals.tobytes() for creature in self.creatures.values()])
 
     def save(self) -> EcosystemState:

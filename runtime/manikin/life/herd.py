@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manikin.formats.mesh import Floats, Indices
-from manikin.life.brains import STATE, Brains
+from manikin.life.brains import STATE, Brains, within
 from manikin.life.creature import AGE, COUNTDOWN, ENERGY, ENERGY0, IDLE, STABLE, TICKS, Creature
 from manikin.life.settings import AFTER_STABILISATION, Settings
 from manikin.physics.compiled import Compiled
@@ -28,6 +28,14 @@ class Meeting(NamedTuple):
     first_part: int
     second: int
     second_part: int
+
+
+class _Noses(NamedTuple):
+    limbs: Indices
+    points: Floats
+    unit_squares: Floats
+    own: tuple[Indices, Indices]
+    """The creature that has each, and its number."""
 
 
 class Herd:
@@ -124,6 +132,11 @@ class Herd:
                 pairs += [(row, starts[owner] + own)] * (own >= 0)
             rows, places = np.array(pairs, np.intp).reshape(-1, 2).T
             self._placed[kind] = (rows, places)
+        rows, parts = self._placed["S"]
+        owners = brains.creature_of[rows]
+        self._noses = _Noses(
+            self._limb_of_part[parts], self._points[parts], self._units_m[owners] ** 2, (owners, np.arange(len(rows)))
+        )
         self._reaches_m = np.maximum(
             1e-9, brains.values(self._feelers, "r") * self._units_m[brains.creature_of[self._feelers]]
         )
@@ -135,7 +148,7 @@ class Herd:
         """Each muscle's aim moves toward what its neuron asks, as fast as its power allows."""
         memory, rows = self._brains.memory, self._pulling
         asked, aims, _ = memory.take(rows, 0).T
-        aims += np.minimum(np.maximum(asked * self._ranges_rad - aims, -self._paces_rad), self._paces_rad)
+        aims += within(asked * self._ranges_rad - aims, self._paces_rad)
         memory[rows, STATE] = aims
         self._limbs.aim(np.bincount(self._muscle_of_pull, aims * self._pull_shares, self._muscle_count).astype(float))
 
@@ -178,14 +191,8 @@ class Herd:
         rows, limbs = self._placed["G"]
         if len(rows):
             sensed[rows] = self._limbs.axes[limbs, 1, 1]
-        rows, parts = self._placed["S"]
-        if len(rows):
-            (human, level), owners = scent(), brains.creature_of[rows]
-            gaps = self.parts(parts).T[:, :, None] - np.concatenate([self.centres(), human]).T[:, None]
-            shares = 1 / np.maximum(1, np.einsum("aps,aps->ps", gaps, gaps) / self._units_m[owners, None] ** 2)
-            shares[np.arange(len(rows)), owners] = 0  # it does not smell itself
-            strengths = np.concatenate([np.maximum(vitals[:, ENERGY], 0), [level] * len(human)])
-            sensed[rows] = np.einsum("ps,s->p", shares, strengths)
+        if len(rows := self._placed["S"][0]):
+            sensed[rows] = self._smelt(scent)
         rows, parts = self._placed["Water"]
         if len(rows):
             owners = brains.creature_of[rows]
@@ -193,6 +200,17 @@ class Herd:
         if len(rows := brains.rows["Energy"]):
             sensed[rows] = (vitals[:, ENERGY] / np.maximum(vitals[:, ENERGY0], 1e-9))[brains.creature_of[rows]]
         return sensed
+
+    def _smelt(self, scent: Scent) -> Floats:
+        (human, level), noses = scent(), self._noses
+        # Copied by axis, because numpy is slow along rows of three.
+        places, sources = self._limbs.places(noses.limbs, noses.points), np.concatenate([self.centres(), human])
+        gaps = sources.T.copy()[:, :, None] - places.T.copy()[:, None]
+        gaps *= gaps
+        squares = np.maximum(gaps[0] + gaps[1] + gaps[2], noses.unit_squares)
+        squares[noses.own] = np.inf  # it does not smell itself
+        strengths = np.concatenate([np.maximum(self.vitals[:, ENERGY], 0), [level] * len(human)])
+        return np.add.reduce(strengths[:, None] / squares) * noses.unit_squares
 
     def _income(self) -> Floats:
         vitals, own, count = self.vitals, self._own, len(self.vitals)

@@ -68,10 +68,10 @@ class Limbs:
 
     def sensed(self) -> tuple[Floats, Overlaps]:
         """How deep anything is in each probe, and the overlaps that masks ask to have reported."""
-        found, depths_m = self._data.contact, np.zeros(self._probe_count)
+        depths_m = np.zeros(self._probe_count)
         if not self._has_forceless:
             return depths_m, _NO_OVERLAPS
-        geoms = found.geom
+        geoms = (found := self._data.contact).geom
         kinds = np.maximum(*self._model.geom_group[geoms.T])
         if self._probe_count:
             probes = np.maximum(*self._probe_of_geom[geoms[is_probe := kinds == PROBE_GROUP].T])

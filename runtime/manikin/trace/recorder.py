@@ -65,7 +65,7 @@ class Recorder:
     def add(self, entry: Entry) -> None:
         try:
             if not self.failure:
-                self._entries.put(entry._replace(new_files=self._new_files()), block=not self._live)
+                self._entries.put(Entry(entry.tick, entry.frame, self._new_files()), block=not self._live)
         except queue.Full:
             self._fail("the disk cannot keep up")
 
