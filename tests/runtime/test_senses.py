@@ -67,6 +67,17 @@ def test_a_smell_carries_its_four_parts_and_fades(tmp_path):
     assert [one.text for one in noticed(session, "OM_FADE")] == ["smell"]
 
 
+def test_a_smell_is_told_again_when_it_doubles_or_halves_and_lasts_a_little_under_its_threshold(tmp_path):
+    session = pair(tmp_path, "", "notice(d,smell,10);", 0.5, "MSG_ID=waft:- smell(d,x);")
+
+    def told(level):
+        session.send("rose", "waft", x=level)
+        return [one.values[:1] for one in session.step(20) if (one.sender, one.target) == ("rose", "nose")]
+
+    assert [told(level) for level in (9, 10, 8, 19, 20, 11, 10)] == [[], [(10,)], [], [], [(20,)], [], [(10,)]]
+    assert (told(7), told(9)) == ([()], [])
+
+
 @pytest.mark.parametrize(("selector", "level"), [(False, 10), (True, 20)])
 def test_the_selector_picks_the_envelope_and_its_maximum_caps_a_script(tmp_path, selector, level):
     element = Element("e", off=TETRAHEDRON, scaling=(0.1,) * 3, envelope=Envelope(smell_max=20))

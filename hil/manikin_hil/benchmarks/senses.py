@@ -1,7 +1,10 @@
 """Sensing among 1,000 objects, against sensing among 100 at the same density."""
 
+import logging
+
+from manikin.pacing import short_collections
 from manikin.rig import Rig
-from manikin.simulation import TickInput
+from manikin.simulation import Simulation, TickInput
 from manikin.ticks import TICK_HZ
 from manikin_hil.benchmarks.staging import crowd, simulation_of
 from manikin_hil.benchmarks.ticks import Stopwatch
@@ -10,16 +13,22 @@ _SENSES = "smell(d,100,1,0,0,0); notice(d,smell,2); notice(d,touch,0.1);"
 
 
 def measure() -> dict[str, float]:
-    return {"sensing_growth": _sensing_s(1000) / _sensing_s(100)}
+    logging.getLogger("manikin").setLevel(logging.ERROR)  # the first smells are more than one tick delivers
+    crowds = [_smelling(things) for things in (100, 1000)]
+    few, many = (Stopwatch(one.world.senses, "step") for one in crowds)
+    with short_collections():
+        for simulation in crowds * 10:  # by turns, so that a slow spell of the machine falls on both
+            _run_a_second(simulation)
+    return {"sensing_growth": many.total_s / few.total_s}
 
 
-def _sensing_s(things: int) -> float:
-    simulation = simulation_of(crowd(things, extra=_SENSES), Rig())
-    for _ in range(TICK_HZ):
-        simulation.tick(TickInput(0))
+def _smelling(things: int) -> Simulation:
+    _run_a_second(simulation := simulation_of(crowd(things, extra=_SENSES), Rig()))
     if simulation.event_counts["OM_SMELL"] < things:
         raise SystemExit("the objects do not smell each other")
-    sensing = Stopwatch(simulation.world.senses, "step")
-    for _ in range(10 * TICK_HZ):
+    return simulation
+
+
+def _run_a_second(simulation: Simulation) -> None:
+    for _ in range(TICK_HZ):
         simulation.tick(TickInput(0))
-    return sensing.total_s

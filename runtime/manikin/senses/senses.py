@@ -1,6 +1,5 @@
 """Turns what reaches an envelope into messages. A signal is told once, and again if it halves, doubles or fades."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -14,7 +13,8 @@ from manikin.frame import Sound
 from manikin.physics.contacts import NOW, Pair
 from manikin.physics.hand import HAND_IDS
 from manikin.senses.organs import HEAD_ID, HUMAN, Organ, organs_on
-from manikin.senses.spread import arriving, nearby_pairs, summed_at
+from manikin.senses.smells import Smells
+from manikin.senses.spread import KEPT_SHARE, RETOLD_AT, Signals, arriving, summed_at
 from manikin.ticks import TICK_HZ
 from manikin.world import messages as om
 from manikin.world.messages import VH, Message, canonical
@@ -22,13 +22,9 @@ from manikin.world.stage import Stage
 from manikin_drivers.geometry import Vec3
 
 SMELL_TICKS = TICK_HZ // 10
-_KEPT_SHARE = 0.8  # of the threshold, so that a signal which hovers there is told once
 _GRIP_N, _MOUTH_M = 5.0, 0.2
 _SHOWN_TICKS, _MOST_SHOWN = 2 * TICK_HZ, 3
 _SIDES = {body_id: side for side, body_id in HAND_IDS.items()}
-
-Signal = tuple[str, int, int]
-"""A message's id, the receiving organ's body, and the sending one's."""
 
 
 class Presence(NamedTuple):
@@ -40,8 +36,9 @@ class Presence(NamedTuple):
 
 
 class SensesState(msgspec.Struct):
-    afar: dict[Signal, tuple[float, ...]] = {}
-    felt: dict[Signal, tuple[float, ...]] = {}
+    smelt: bytes = b""
+    near: Signals = {}
+    felt: Signals = {}
     human: dict[str, Any] = {}
     """What scripts have changed of `VH`'s envelope."""
     shown: list[tuple[int, str]] = []
@@ -60,6 +57,7 @@ class Senses:
         self._built_for: tuple[Any, ...] = ()
         self._organs: list[Organ] = []
         self._by_body: dict[int, Organ] = {}
+        self._smells = Smells(())
         self._noises: dict[tuple[str, str], list[tuple[Organ, Noise]]] = {}
 
     def step(self, presence: Presence, touching: Mapping[Pair, int]) -> None:
@@ -67,12 +65,13 @@ class Senses:
         if (key := (self._stage.revision, self.state.human, tuple(presence.places))) != self._built_for:
             self._built_for = key
             self._build()
-        if self.state.shown:
-            self.state.shown = [line for line in self.state.shown if line[0] > self.tick]
-        if self._organs or self.state.felt or self.state.afar:
+        if (state := self.state).shown:
+            state.shown = [line for line in state.shown if line[0] > self.tick]
+        if self._organs or state.felt or state.near or state.smelt:
             self._feel(touching)
             if self.tick % SMELL_TICKS == 0:
-                self.state.afar = self._told(self.state.afar, self._smells() | self._neighbours())
+                state.smelt = self._smells.update(state.smelt, self._places(self._smells.organs), self._told)
+                state.near = self._told(state.near, self._neighbours())
 
     def on_message(self, owner: str, message_id: str) -> None:
         for organ, noise in self._noises.get((owner, message_id), ()):
@@ -127,7 +126,7 @@ class Senses:
                 self._organs.append(organ)
                 self._by_body[body_id] = organ
         self._by_id = {organ.id: organ for organ in self._organs}
-        self._noises = {}
+        self._smells, self._noises = Smells(self._organs), {}
         for organ in self._organs:
             for noise in organ.envelope.noises:
                 self._noises.setdefault((organ.owner, canonical(noise.condition)), []).append((organ, noise))
@@ -146,33 +145,7 @@ class Senses:
     def _places(self, organs: list[Organ]) -> Floats:
         return np.array([self._place(organ) for organ in organs]).reshape(-1, 3) / self.unit_m
 
-    def _smells(self) -> dict[Signal, tuple[float, ...]]:
-        sources = [organ for organ in self._organs if organ.smell > 0]
-        noses = [organ for organ in self._organs if organ.envelope.smell_threshold >= 0]
-        if not (sources and noses):
-            return {}
-        strengths = np.array([organ.smell for organ in sources])
-        thresholds = np.array([organ.envelope.smell_threshold for organ in noses])
-        at_sources, at_noses = self._places(sources), self._places(noses)
-        reaches = np.sqrt(strengths / max(1e-12, _KEPT_SHARE * thresholds.min()))
-        nose, source = nearby_pairs(
-            at_sources, reaches, at_noses, max(Counter(organ.owner for organ in sources).values())
-        )
-        levels = arriving(strengths[source], ((at_sources[source] - at_noses[nose]) ** 2).sum(1))
-        # Rounded, so that metres which stand for whole units give whole results.
-        levels, kept = levels.round(9), levels >= _KEPT_SHARE * thresholds[nose]
-        strongest: dict[tuple[str, str], tuple[float, Organ, Organ]] = {}
-        for at, of, level in zip(nose[kept].tolist(), source[kept].tolist(), levels[kept].tolist(), strict=True):
-            own, other = noses[at], sources[of]
-            is_noticed = level >= own.envelope.smell_threshold or (om.OM_SMELL, own.id, other.id) in self.state.afar
-            if is_noticed and own.owner != other.owner and level > strongest.get((own.owner, other.owner), (0.0,))[0]:
-                strongest[own.owner, other.owner] = (level, own, other)
-        return {
-            (om.OM_SMELL, own.id, other.id): (level, *msgspec.structs.astuple(other.envelope)[:4])
-            for level, own, other in strongest.values()
-        }
-
-    def _neighbours(self) -> dict[Signal, tuple[float, ...]]:
+    def _neighbours(self) -> Signals:
         """`VH` inside a type's collision radius."""
         spheres = [organ for organ in self._organs if organ.near_m]
         human = np.array(list(self._presence.places.values())) / self.unit_m
@@ -180,7 +153,7 @@ class Senses:
         return {
             (om.OM_NEAR, organ.id, HEAD_ID): (1.0,)
             for organ, gap_m in zip(spheres, gaps_m.tolist(), strict=True)
-            if gap_m <= organ.near_m / (_KEPT_SHARE if (om.OM_NEAR, organ.id, HEAD_ID) in self.state.afar else 1)
+            if gap_m <= organ.near_m / (KEPT_SHARE if (om.OM_NEAR, organ.id, HEAD_ID) in self.state.near else 1)
         }
 
     def _feel(self, touching: Mapping[Pair, int]) -> None:
@@ -191,7 +164,7 @@ class Senses:
             for _, thing in held
             if np.hypot.reduce(np.subtract(space.centre(thing), self._presence.places[HEAD_ID])) < _MOUTH_M
         }
-        now: dict[Signal, tuple[float, ...]] = {}
+        now: Signals = {}
         for pair in (*(pair for pair in touching if pair[0] in by_body or pair[1] in by_body), *held):
             for own_id, other_id in (pair, pair[::-1]):
                 own, other = by_body.get(own_id), by_body.get(other_id)
@@ -224,9 +197,7 @@ class Senses:
                 }
         self.state.felt = self._told(before, now)
 
-    def _told(
-        self, before: dict[Signal, tuple[float, ...]], now: dict[Signal, tuple[float, ...]]
-    ) -> dict[Signal, tuple[float, ...]]:
+    def _told(self, before: Signals, now: Signals) -> Signals:
         """Sends what is new, and returns each signal as it was last told."""
         if before == now:
             return before
@@ -235,7 +206,7 @@ class Senses:
             sense, own_id, other_id = signal
             old, other = before.get(signal), self._by_id.get(other_id)
             lasting.add((sense, self._by_id[own_id].owner, self._owner(other_id)))
-            margin = 1.1 if sense == om.OM_TEMPERATURE else 2.0
+            margin = 1.1 if sense == om.OM_TEMPERATURE else RETOLD_AT
             if old == values or (old and old[1:] == values[1:] and old[0] / margin < values[0] < old[0] * margin):
                 now[signal] = old
                 continue

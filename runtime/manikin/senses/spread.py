@@ -4,6 +4,11 @@ import numpy as np
 
 from manikin.formats.mesh import Floats, Indices
 
+Signals = dict[tuple[str, int, int], tuple[float, ...]]
+"""Values, by a message's id, the receiving organ's body, and the sending one's."""
+
+KEPT_SHARE = 0.8  # of the threshold, so that a signal which hovers there is told once
+RETOLD_AT = 2.0  # times the level that was last told, or as many times less
 NEAREST = 8
 _FEW_PAIRS = 2500
 

@@ -139,7 +139,7 @@ class Mailroom:
         if problem not in self._reported:
             self._reported.add(problem)
             log.warning(
-                "message overrun: '%s' %s (the last is %s to '%s'). Look for an endless loop of messages.",
+                "message overrun: '%s' %s (the last is %s to '%s'). If it lasts, look for an endless loop.",
                 message.sender or "the world",
                 problem,
                 message.id,
