@@ -105,6 +105,7 @@ def test_a_visitor_takes_over_the_demo(open_desk):
     desk.await_event("OM_KEY", text="space")
     desk.xdotool("mousemove", 850, 320, "sleep", 0.5, "click", 1)
     desk.await_event("OM_CLICK", target="door")
+    desk.await_event("opened")  # the door takes a while to swing
     assert desk.quit()[0]["events"]["opened"] == 1
 
 
