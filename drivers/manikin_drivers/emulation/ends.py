@@ -18,6 +18,10 @@ class FarEnd:
     link: Port
     """The settings with which a host reaches this end."""
 
+    def is_backed_up(self) -> bool:
+        """Whether the host is known to have fallen behind."""
+        return False
+
     def serve(self, emulator: Emulator) -> bool:
         """Gives the emulator what the host has sent, without waiting. Returns whether a host is there."""
         raise NotImplementedError

@@ -1,10 +1,12 @@
 """USB serial adapters and HID devices that real pyserial and real hidapi find, open and lose."""
 
 import errno
+import fcntl
 import os
 import select
 import struct
 import sys
+import termios
 import threading
 from collections import deque
 from typing import NamedTuple
@@ -18,7 +20,7 @@ assert sys.platform != "win32"
 from manikin_drivers.emulation.ends import PtyEnd  # noqa: E402
 
 _DESCRIPTOR_SIZE, _DESCRIPTOR, _SET_FEATURE, _GET_FEATURE = 1, 2, 6, 7
-_KERNEL_QUEUE = 64
+_KERNEL_QUEUE, _FEW_REPORTS = 64, 4
 
 
 class Identity(NamedTuple):
@@ -76,6 +78,10 @@ class MockHidDevice(MockUsbDevice):
         super().serve(emulator)
         self._flush()
         return self._is_open
+
+    def is_backed_up(self) -> bool:
+        (unread_bytes,) = struct.unpack("i", fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4)))
+        return bool(self._waiting or unread_bytes > _FEW_REPORTS * self.link.report_bytes)
 
     def write(self, data: bytes) -> None:
         self._waiting.append(data)

@@ -23,6 +23,8 @@ class StandIn:
         self.wire = FaultyWire(faults, seed, packets=isinstance(outlet.link, HidPort | UdpPort))
         self.sent_bytes = 0
         self.pulled_out = False
+        self.is_patient = False
+        """Then it sends nothing new while the host is behind, where a device would lose reports."""
         self.failure: Exception | None = None
         self._outlet, self._clock_s = outlet, clock_s
         self._end: FarEnd | None = outlet.plug()
@@ -62,7 +64,8 @@ class StandIn:
         elif self._host_since_s is not None and not is_open:
             self._host_since_s, self._emulator = None, self.stimulus.power_up()
         has_host = self._host_since_s is not None and time_s - self._host_since_s >= _OPENING_S
-        for data in self.stimulus.due(time_s, has_host=has_host):
+        must_wait = self.is_patient and self._end is not None and self._end.is_backed_up()
+        for data in self.stimulus.due(time_s, has_host=has_host and not must_wait):
             self.wire.put(data, time_s)
         if self._end and has_host:
             for data in self.wire.arrivals(time_s):

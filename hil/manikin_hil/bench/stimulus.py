@@ -8,8 +8,6 @@ from msgspec.structs import replace
 from manikin_drivers.device import Device, DeviceEvent
 from manikin_drivers.emulation.motion import Emulator, Posture
 
-_LONGEST_CATCH_UP_S = 0.25
-
 
 class Stimulus:
     plugged_in = True
@@ -29,6 +27,7 @@ class Performance(Stimulus):
     def __init__(self, device: Device, postures: Callable[[float], Sequence[Posture]], rate_hz: float = 0.0) -> None:
         self.frames = 0
         """Those that the emulator has sent."""
+        self.longest_catch_up_s = 0.25
         self._device, self._postures = device, postures
         self._period_s = 1 / (rate_hz or device.find_driver().rate_hz)
         self._emulator = device.new_emulator()
@@ -39,7 +38,7 @@ class Performance(Stimulus):
         return self._emulator
 
     def due(self, time_s: float, *, has_host: bool) -> Iterator[bytes]:
-        self._next_s = max(self._next_s, time_s - _LONGEST_CATCH_UP_S if has_host else time_s + self._period_s)
+        self._next_s = max(self._next_s, time_s - self.longest_catch_up_s if has_host else time_s + self._period_s)
         while self._next_s <= time_s:
             reports = [
                 self._emulator.report(replace(posture, time_s=self._next_s)) for posture in self._postures(self._next_s)

@@ -56,6 +56,8 @@ class Trial:
         self._live = resources.enter_context(
             contextlib.closing(LiveReadings([replace(device, link=outlet.link)], bench.environment))
         )
+        # A gyro's lost report is a lost turn, so a busy machine must slow the trial and not overflow the link.
+        self._stand_in.is_patient, self._performance.longest_catch_up_s = True, 0.01
         self._stand_in.start()
         self._input = self._live.inputs[device.name]
         self._reading = Reading(arbitrary_heading=driver.arbitrary_heading)
